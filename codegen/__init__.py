@@ -1,0 +1,1 @@
+"""Renders a trained model into a complete MicroPython or C node."""

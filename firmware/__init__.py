@@ -1,0 +1,1 @@
+"""Everything that runs on a node: the MicroPython package `pwnode` and the C runtime."""

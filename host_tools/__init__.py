@@ -1,0 +1,1 @@
+"""Command line, serial link, replay, emulators, flashing and reports."""

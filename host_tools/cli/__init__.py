@@ -1,0 +1,1 @@
+"""The `pierwatch` command. Each module is one command, and imports its work only when it runs."""

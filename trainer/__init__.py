@@ -1,0 +1,1 @@
+"""Records, bridge simulation, features, SVM tuning, evaluation and the model file."""

@@ -1,0 +1,1 @@
+"""Labelled column responses, and the file that holds them."""

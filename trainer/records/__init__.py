@@ -1,0 +1,1 @@
+"""Accelerograms: the file formats, channel choice and resampling."""
