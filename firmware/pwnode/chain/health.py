@@ -1,0 +1,77 @@
+"""Each channel's peak, and the signs that a channel cannot be believed. Levels are in eighths of a count."""
+
+from ..viper import const, micropython, ptr32
+
+# Settings, then state, in one array.
+_FULL_SCALE = const(0)
+_SPIKE_FLOOR = const(1)
+_FLAT_FLAGS = const(2)
+_PEAKS = const(3)
+_SUSTAINED = const(7)  # the highest level held for two samples running
+_PREVIOUS = const(11)
+_FLAT_STEPS = const(15)
+WORDS = const(19)
+
+_FLAT_STEPS_ALLOWED = const(16)
+
+# The first bits of an event's flags; event.py names them all.
+_CLIPPED = const(1)
+_STUCK = const(2)
+_DEAD = const(4)
+_SPIKE = const(8)
+
+
+@micropython.viper
+def watch(health: ptr32, step: ptr32, loud: int) -> None:
+    """Follow a step's magnitudes."""
+    ground = step[0] if step[0] > step[1] else step[1]
+    for channel in range(4):
+        previous = health[_PREVIOUS + channel]
+        sustained = health[_SUSTAINED + channel]
+        travel = 0
+        at = channel
+        while at < 32:
+            value = step[at]
+            if value > sustained:
+                if value > health[_PEAKS + channel]:
+                    health[_PEAKS + channel] = value
+                if previous > sustained:
+                    sustained = previous if previous < value else value
+            change = value - previous
+            sign = change >> 31
+            travel += (change ^ sign) - sign
+            previous = value
+            at += 4
+        health[_PREVIOUS + channel] = previous
+        health[_SUSTAINED + channel] = sustained
+        if travel > (ground >> 6):
+            health[_FLAT_STEPS + channel] = 0
+        elif loud:
+            health[_FLAT_STEPS + channel] += 1
+            if health[_FLAT_STEPS + channel] >= _FLAT_STEPS_ALLOWED:
+                health[_FLAT_FLAGS] |= _DEAD if travel else _STUCK
+
+
+@micropython.viper
+def report(health: ptr32, window: ptr32, offset_sums: int, peaks: ptr32) -> int:
+    """Write the peaks, clear the state and return the event's flags."""
+    flags = health[_FLAT_FLAGS]
+    largest = 0
+    for channel in range(4):
+        if health[_PEAKS + channel] > largest:
+            largest = health[_PEAKS + channel]
+    for channel in range(4):
+        peak = health[_PEAKS + channel]
+        peaks[channel] = peak
+        offset = (window[offset_sums + channel] >> 7) - 0x400000
+        if peak + offset >= health[_FULL_SCALE] or peak - offset >= health[_FULL_SCALE]:
+            flags |= _CLIPPED
+        if peak > health[_SPIKE_FLOOR] + 3 * health[_SUSTAINED + channel]:
+            flags |= _SPIKE
+    if flags & _SPIKE == 0:
+        for channel in range(4):
+            if health[_PEAKS + channel] <= (largest >> 6):
+                flags |= _DEAD
+    for at in range(_FLAT_FLAGS, WORDS):
+        health[at] = 0
+    return flags

@@ -1,0 +1,88 @@
+"""Cumulative intensity I_eta, the integral of |a|**eta, for any eta up to 2.
+
+Each magnitude is 2**octave * (1 + u). An octave keeps the sums of 1, u, u**2 and u**3, and a cubic in u
+stands for (1 + u)**eta when the event ends. So a sample costs the same for any number of etas.
+"""
+
+from ..viper import const, micropython, ptr8, ptr32
+from .curves import halved_q20, log2_q16
+
+_OCTAVES = const(24)  # by bit length; magnitudes are under 2**23, and those of length 0 add nothing
+_CHANNEL_WORDS = const(4 * _OCTAVES)
+_SCRATCH = const(4 * _CHANNEL_WORDS)
+WORDS = const(_SCRATCH + _OCTAVES)
+
+# A row of the ETAS table: eta (Q16), the cubic's coefficients (Q13), log2 of the unit (Q16).
+ETA_WORDS = const(6)
+
+_HALF = const(0x20000000)
+_MASK = const(0x3FFFFFFF)
+
+
+def bit_lengths() -> bytearray:
+    """The bit length of every 12-bit number."""
+    table = bytearray(4096)
+    for value in range(1, 4096):
+        table[value] = table[value >> 1] + 1
+    return table
+
+
+@micropython.viper
+def accumulate(moments: ptr32, step: ptr32, lengths: ptr8) -> None:
+    """Add a step's magnitudes."""
+    at = 0
+    while at < 32:
+        u = step[at]
+        length = int(lengths[u >> 12]) + 12 if u >> 12 else int(lengths[u])
+        u = ((u << (24 - length)) >> 9) & 0x3FFF
+        sums = (at & 3) * _CHANNEL_WORDS + (length << 2)
+        moments[sums] += 1
+        moments[sums + 1] += u
+        square = (u * u) >> 14
+        moments[sums + 2] += square
+        moments[sums + 3] += (square * u) >> 14
+        at += 1
+
+
+@micropython.viper
+def log_intensity_q16(moments: ptr32, channel: int, etas: ptr32, row: int, curves: object) -> int:
+    """log2 of one channel's I_eta, for the eta whose row starts at `row`."""
+    largest = 0
+    for length in range(1, _OCTAVES):
+        sums = channel * _CHANNEL_WORDS + (length << 2)
+        count = moments[sums]
+        term = 0
+        if count:
+            shift = 0
+            while count >> (shift + 1):
+                shift += 1
+            half = (1 << shift) >> 1
+            cubic = (((count << 14) + half) >> shift) * etas[row + 1]
+            for power in range(1, 4):
+                coefficient = ((etas[row + 1 + power] + _HALF) & _MASK) - _HALF
+                cubic += ((moments[sums + power] + half) >> shift) * coefficient
+            term = int(log2_q16(curves, cubic >> 1)) + (shift << 16) + etas[row] * (length - 1)
+            if term > largest:
+                largest = term
+        moments[_SCRATCH + length] = term
+    total = 1  # an all-zero channel still needs a logarithm
+    for length in range(1, _OCTAVES):
+        term = moments[_SCRATCH + length]
+        if term:
+            total += int(halved_q20(curves, largest - term))
+    unit = ((etas[row + 5] + _HALF) & _MASK) - _HALF
+    return largest + int(log2_q16(curves, total)) - (46 << 16) + unit  # the cubic was Q26, the total Q20
+
+
+@micropython.viper
+def report(moments: object, etas: object, eta_count: int, curves: object, features: ptr32) -> None:
+    """For each eta, write log2 (Q12) of I ground x, I ground y, R x and R y; then clear the sums."""
+    for eta in range(eta_count):
+        for axis in range(2):
+            ground = int(log_intensity_q16(moments, axis, etas, eta * ETA_WORDS, curves))
+            top = int(log_intensity_q16(moments, axis + 2, etas, eta * ETA_WORDS, curves))
+            features[4 * eta + axis] = (ground + 8) >> 4
+            features[4 * eta + axis + 2] = (top - ground + 8) >> 4
+    words = ptr32(moments)
+    for at in range(WORDS):
+        words[at] = 0

@@ -1,0 +1,168 @@
+"""Wires the chain together: samples go in, events come out."""
+
+from array import array
+
+from ..event import CANNOT_ASSESS, MISSED_START, OUT_OF_RANGE, TOO_LONG, Event
+from ..viper import const, micropython, ptr32
+from . import drift, health, intensity, verdict, window
+from .drift import follow
+from .health import watch
+from .intensity import accumulate
+from .rbf import HEADS
+from .window import condition
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# A model's tables suit a runtime of the same version only.
+RUNTIME_VERSION = const(1)
+
+_POSITION_MASK = const(0x1FFFFFFF)
+_LOUD = const(1)
+_ENDED = const(3)
+_LENGTHS = intensity.bit_lengths()
+
+
+@micropython.viper
+def _advance(
+    samples: ptr32,
+    start: int,
+    stop: int,
+    filled: int,
+    step: object,
+    windows: object,
+    drifts: object,
+    healths: object,
+    moments: object,
+    lengths: object,
+) -> int:
+    """Run samples `start` to `stop`, after `filled` others of the same step. Negated if an event ends."""
+    pending = ptr32(step)
+    at = start << 2
+    filled <<= 2
+    stop <<= 2
+    while at < stop:
+        pending[filled] = samples[at]
+        pending[filled + 1] = samples[at + 1]
+        pending[filled + 2] = samples[at + 2]
+        pending[filled + 3] = samples[at + 3]
+        at += 4
+        filled += 4
+        if filled == 32:
+            filled = 0
+            phase = int(condition(windows, step))
+            follow(drifts, step, phase)
+            if phase:
+                accumulate(moments, step, lengths)
+                watch(healths, step, 1 if phase == _LOUD else 0)
+                if phase == _ENDED:
+                    return 0 - (at >> 2)
+    return at >> 2
+
+
+def _words(count: int, settings: "Any" = ()) -> array:
+    words = array("i", bytes(4 * count))
+    for at, value in enumerate(settings):
+        words[at] = value
+    return words
+
+
+class Monitor:
+    """One column's chain. `model` is a generated model module, or anything with its tables."""
+
+    def __init__(self, model: "Any") -> None:
+        if model.RUNTIME_VERSION != RUNTIME_VERSION:
+            raise ValueError("the model was exported for another runtime version: export it again")
+        self.model = model
+        self.position = 0  # samples taken, modulo 2**29
+        self.event: Event | None = None  # set by push() when an event ends; the caller clears it
+        self._flags = 0
+        self._flagged_at = 0
+        self._eta_count = len(model.ETAS) // intensity.ETA_WORDS
+        self._step = _words(window.STEP_WORDS)
+        self._window = _words(window.WORDS, model.WINDOW)
+        self._health = _words(health.WORDS, model.HEALTH)
+        self._drift = _words(drift.WORDS, model.DRIFT)
+        self._moments = _words(intensity.WORDS)
+        self._peaks = _words(4)
+        self._features = _words(4 * self._eta_count + drift.FEATURES)
+        self._scratch = _words(HEADS + 2 * model.RULE[verdict.INPUT_COUNT])
+        self._outcome = _words(verdict.OUTCOME_WORDS)
+
+    def push(self, samples: "Any", start: int, stop: int) -> int:
+        """Take samples `start` to `stop` of an array('i') of signed 20-bit counts, 4 channels a sample.
+
+        Returns how far it got, which is short of `stop` only if an event ended. Allocates only then.
+        """
+        reached = _advance(
+            samples,
+            start,
+            stop,
+            self.position & 7,
+            self._step,
+            self._window,
+            self._drift,
+            self._health,
+            self._moments,
+            _LENGTHS,
+        )
+        self.position = (self.position + abs(reached) - start) & _POSITION_MASK
+        if reached < 0:
+            self.event = self._close()
+        elif self._flags and not self.event_samples():
+            age = (self.position - self._flagged_at) & _POSITION_MASK
+            if age > window.SETTLING_STEPS * window.STEP_SAMPLES:
+                self._flags = 0
+        return abs(reached)
+
+    def event_samples(self) -> int:
+        """The length so far of the event in progress, or 0."""
+        return self._window[window.EVENT_STEPS] * window.STEP_SAMPLES
+
+    def flag(self, flags: int) -> None:
+        """Spoil the event in progress, or one that starts within 128 samples, with reasons from event.py."""
+        self._flags |= flags
+        self._flagged_at = self.position
+
+    def assess(self, features: "Any", peaks: "Any") -> "tuple[int, array]":
+        """The verdict that features alone give, and the decision values and probabilities behind it."""
+        model = self.model
+        label = verdict.decide(
+            features,
+            peaks,
+            model.RULE,
+            model.BANKS,
+            model.CENTRES,
+            model.WEIGHTS,
+            model.CURVES,
+            self._scratch,
+            self._outcome,
+        )
+        return label, self._outcome
+
+    def _close(self) -> Event:
+        model = self.model
+        samples = self.event_samples()
+        flags = self._flags | health.report(self._health, self._window, window.OFFSET_SUMS, self._peaks)
+        if self._window[window.STARTED_UNSETTLED]:
+            flags |= MISSED_START
+        if self._window[window.EVENT_STEPS] >= window.LONGEST_EVENT_STEPS:
+            flags |= TOO_LONG
+        intensity.report(self._moments, model.ETAS, self._eta_count, model.CURVES, self._features)
+        drift.report(self._drift, model.CURVES, self._features, 4 * self._eta_count)
+        window.rearm(self._window)
+        self._flags = 0
+        label, outcome = self.assess(self._features, self._peaks)
+        if label == CANNOT_ASSESS:
+            flags |= OUT_OF_RANGE
+        return Event(
+            CANNOT_ASSESS if flags else label,
+            flags,
+            (self.position - samples) & _POSITION_MASK,
+            samples,
+            tuple(self._peaks),
+            tuple(self._features),
+            tuple(outcome[:HEADS]),
+            tuple(outcome[HEADS:]),
+        )

@@ -1,0 +1,98 @@
+"""From an event's features to its decision values, class probabilities and verdict."""
+
+from ..viper import const, micropython, ptr32
+from .curves import halved_q20
+from .rbf import add_banks
+
+# The RULE table.
+INPUT_COUNT = const(0)
+_BANK_COUNT = const(1)
+_HARMLESS_GROUND = const(2)  # peaks, in eighths of a count, far below those of any damaging run
+_HARMLESS_TOP = const(3)
+_CLEAR_PROBABILITY = const(4)  # what no_damage needs (Q14)
+_HEAD_LIMIT = const(5)
+_HEAD_BIASES = const(6)
+_LOGITS = const(10)  # for each class: a constant (Q12), then a weight (Q8) for each head; base 2
+_RANGES = const(25)  # for each input: its feature, floor, span, and the span of undamaged runs
+
+# The outcome: heads (Q12), then probabilities (Q14).
+_HEADS = const(4)
+OUTCOME_WORDS = const(_HEADS + 3)
+
+_NO_DAMAGE = const(0)
+_DAMAGED = const(1)
+_COLLAPSE = const(2)
+_OUT_OF_RANGE = const(3)
+
+_HALF = const(0x20000000)
+_MASK = const(0x3FFFFFFF)
+
+
+@micropython.viper
+def decide(
+    features: ptr32,
+    peaks: ptr32,
+    rule: ptr32,
+    banks: object,
+    centres: object,
+    weights: object,
+    curves: object,
+    scratch: object,
+    outcome: ptr32,
+) -> int:
+    """Fill in `outcome`, and return the class, or 3 if the features lie outside the trained range."""
+    work = ptr32(scratch)
+    inputs = rule[INPUT_COUNT]
+    outside = 0
+    outside_undamaged = 0
+    for at in range(inputs):
+        row = _RANGES + (at << 2)
+        value = ((features[rule[row]] - rule[row + 1] + _HALF) & _MASK) - _HALF
+        if value > rule[row + 3]:
+            outside_undamaged = 1
+        if value < 0 or value > rule[row + 2]:
+            outside = 1
+            value = 0 if value < 0 else rule[row + 2]
+        work[_HEADS + at] = value
+
+    for head in range(_HEADS):
+        work[head] = (rule[_HEAD_BIASES + head] + _HALF) & _MASK
+    add_banks(scratch, centres, weights, curves, banks, rule[_BANK_COUNT], inputs)
+
+    limit = rule[_HEAD_LIMIT]
+    for head in range(_HEADS):
+        outcome[head] = work[head] - _HALF
+    largest = 0
+    for label in range(3):
+        row = _LOGITS + label * (_HEADS + 1)
+        logit = (rule[row] + _HALF) & _MASK
+        for head in range(_HEADS):
+            value = work[head] - _HALF
+            if value > limit or value + limit < 0:
+                value = limit if value > 0 else 0 - limit
+            logit += (value * (((rule[row + 1 + head] + _HALF) & _MASK) - _HALF)) >> 8
+        outcome[_HEADS + label] = logit
+        if logit > largest:
+            largest = logit
+    total = 0
+    for label in range(3):
+        value = int(halved_q20(curves, (largest - outcome[_HEADS + label]) << 4)) >> 5
+        outcome[_HEADS + label] = value
+        total += value
+    for label in range(3):
+        outcome[_HEADS + label] = (outcome[_HEADS + label] << 14) // total
+
+    harmless = 1
+    for channel in range(4):
+        if peaks[channel] >= rule[_HARMLESS_GROUND + (channel >> 1)]:
+            harmless = 0
+    if harmless:
+        outcome[_HEADS + _NO_DAMAGE] = 1 << 14
+        outcome[_HEADS + _DAMAGED] = 0
+        outcome[_HEADS + _COLLAPSE] = 0
+        return _NO_DAMAGE
+    if outside:
+        return _OUT_OF_RANGE
+    if outcome[_HEADS + _NO_DAMAGE] >= rule[_CLEAR_PROBABILITY]:
+        return _OUT_OF_RANGE if outside_undamaged else _NO_DAMAGE
+    return _COLLAPSE if outcome[_HEADS + _COLLAPSE] >= outcome[_HEADS + _DAMAGED] else _DAMAGED

@@ -1,0 +1,1 @@
+"""From accelerations to the features that the node computes."""

@@ -1,0 +1,1 @@
+"""Tuning, fitting, compacting and calibrating the SVMs."""

@@ -1,0 +1,1 @@
+"""A trained model: what it holds, its tables for the node, and its file."""

@@ -1,0 +1,70 @@
+"""The classifier in the integers that the node runs."""
+
+from array import array
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+HEAD_NAMES = ("damage", "moderate", "collapse", "log2_drift")
+HEAD_ONE = 1 << 12
+PROBABILITY_ONE = 1 << 14
+LOGIT_WEIGHT_ONE = 1 << 8
+
+
+@dataclass(frozen=True)
+class Input:
+    """One feature and its trained range: from `floor` to `floor + span`, as log2 in Q12."""
+
+    name: str
+    floor: int
+    span: int
+    undamaged_span: int
+
+
+@dataclass(frozen=True)
+class Bank:
+    """Centres that share a kernel width, and their weights for consecutive heads."""
+
+    first_head: int
+    distance_shift: int
+    product_shift: int
+    gains: list[int]
+    centres: NDArray[np.int16]  # (centres, inputs)
+    weights: NDArray[np.int16]  # (centres, heads)
+
+
+@dataclass(frozen=True)
+class Decision:
+    """How the heads become a verdict."""
+
+    logits: list[list[int]]  # for each class: a constant, then a weight for each head
+    head_limit: int = 8 * HEAD_ONE
+    clear_probability: int = PROBABILITY_ONE // 2
+    harmless_levels: tuple[int, int] = (0, 0)  # ground, top
+
+
+@dataclass(frozen=True)
+class NodeClassifier:
+    inputs: list[Input]
+    banks: list[Bank]
+    head_biases: list[int]
+    decision: Decision
+
+    def tables(self, feature_names: tuple[str, ...]) -> dict[str, array]:
+        """RULE, BANKS, CENTRES and WEIGHTS, laid out as verdict.py and rbf.py describe."""
+        padding = len(self.inputs) % 2  # distances go two inputs at a time; the spare one has no gain
+        inputs = self.inputs + self.inputs[:padding]
+        decision = self.decision
+        rule = [len(inputs), len(self.banks), *decision.harmless_levels, decision.clear_probability]
+        rule += [decision.head_limit, *self.head_biases, *(word for row in decision.logits for word in row)]
+        for feature in inputs:
+            rule += [feature_names.index(feature.name), feature.floor, feature.span, feature.undamaged_span]
+        banks, centres, weights = array("i"), array("h"), array("h")
+        for bank in self.banks:
+            count, heads = bank.weights.shape
+            banks.extend([count, bank.first_head, heads, bank.distance_shift, bank.product_shift])
+            banks.extend(bank.gains + [0] * padding)
+            centres.frombytes(np.pad(bank.centres, [(0, 0), (0, padding)]).tobytes())
+            weights.frombytes(bank.weights.tobytes())
+        return {"RULE": array("i", rule), "BANKS": banks, "CENTRES": centres, "WEIGHTS": weights}
