@@ -5,6 +5,7 @@ A kernel gives the same bits with 32-bit words, the unix port's 64-bit words and
 - A load of a negative number is unsigned on some targets. Store it with a bias, or load it as
   `((word + HALF) & MASK) - HALF`.
 - Arrays travel between kernels as objects, never as pointers.
+- A kernel with no result is annotated `-> object`: viper does not parse `-> None`.
 """
 
 import sys

@@ -68,3 +68,6 @@ class NodeClassifier:
             centres.frombytes(np.pad(bank.centres, [(0, 0), (0, padding)]).tobytes())
             weights.frombytes(bank.weights.tobytes())
         return {"RULE": array("i", rule), "BANKS": banks, "CENTRES": centres, "WEIGHTS": weights}
+
+
+BLANK_CLASSIFIER = NodeClassifier([], [], [0] * len(HEAD_NAMES), Decision([[0] * (1 + len(HEAD_NAMES))] * 3))

@@ -18,7 +18,7 @@ _MASK = const(0x3FFFFFFF)
 
 
 @micropython.viper
-def follow(drift: ptr32, step: ptr32, in_event: int) -> None:
+def follow(drift: ptr32, step: ptr32, in_event: int) -> object:
     """Advance the filters by a step. They run between events too, so that an event has no start-up error."""
     for band in range(_FILTERS):
         shift = band + 2
@@ -43,7 +43,7 @@ def follow(drift: ptr32, step: ptr32, in_event: int) -> None:
 
 
 @micropython.viper
-def report(drift: ptr32, curves: object, features: ptr32, first: int) -> None:
+def report(drift: ptr32, curves: object, features: ptr32, first: int) -> object:
     """Write log2 (Q12) of the peaks in metres, then clear the state."""
     unit = ((drift[_LOG_UNIT_Q16] + _HALF) & _MASK) - _HALF
     for band in range(_FILTERS):

@@ -22,7 +22,7 @@ _SPIKE = const(8)
 
 
 @micropython.viper
-def watch(health: ptr32, step: ptr32, loud: int) -> None:
+def watch(health: ptr32, step: ptr32, loud: int) -> object:
     """Follow a step's magnitudes."""
     ground = step[0] if step[0] > step[1] else step[1]
     for channel in range(4):

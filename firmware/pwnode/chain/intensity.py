@@ -28,7 +28,7 @@ def bit_lengths() -> bytearray:
 
 
 @micropython.viper
-def accumulate(moments: ptr32, step: ptr32, lengths: ptr8) -> None:
+def accumulate(moments: ptr32, step: ptr32, lengths: ptr8) -> object:
     """Add a step's magnitudes."""
     at = 0
     while at < 32:
@@ -75,7 +75,7 @@ def log_intensity_q16(moments: ptr32, channel: int, etas: ptr32, row: int, curve
 
 
 @micropython.viper
-def report(moments: object, etas: object, eta_count: int, curves: object, features: ptr32) -> None:
+def report(moments: object, etas: object, eta_count: int, curves: object, features: ptr32) -> object:
     """For each eta, write log2 (Q12) of I ground x, I ground y, R x and R y; then clear the sums."""
     for eta in range(eta_count):
         for axis in range(2):

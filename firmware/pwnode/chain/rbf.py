@@ -29,7 +29,7 @@ def add_bank(
     inputs: int,
     centre_at: int,
     weight_at: int,
-) -> None:
+) -> object:
     """Add one bank's kernels to its heads' sums (Q12, biased). `inputs` is even."""
     first = _INPUTS + inputs
     last = first + inputs
@@ -69,7 +69,7 @@ def add_bank(
 @micropython.viper
 def add_banks(
     scratch: object, centres: object, weights: object, curves: object, banks: object, count: int, inputs: int
-) -> None:
+) -> object:
     """Add every bank's kernels to the heads' sums."""
     table = ptr32(banks)
     centre_at = 0

@@ -83,7 +83,7 @@ def condition(window: ptr32, step: ptr32) -> int:
 
 
 @micropython.viper
-def rearm(window: ptr32) -> None:
+def rearm(window: ptr32) -> object:
     """Wait for the next event, from the offsets that this one left: a column may now lean."""
     for channel in range(4):
         window[OFFSET_SUMS + channel] = window[_BASELINE_SUMS + channel] << 3

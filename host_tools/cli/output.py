@@ -1,0 +1,61 @@
+"""Results as text for people, or as one JSON object a line."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from ...trainer.assessment import Assessment, EventAssessment
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+
+_COLOURS = {"no_event": "green", "no_damage": "green", "collapse": "red"}
+
+
+def print_assessment(assessment: "Assessment", as_json: bool, details: bool = True) -> None:
+    """The verdict first, then the worst event's figures."""
+    from ...trainer.assessment import ACTIONS, EXPLANATIONS
+
+    if as_json:
+        click.echo(json.dumps(assessment.to_json()))
+        return
+    verdict = click.style(assessment.verdict, fg=_COLOURS.get(assessment.verdict, "yellow"), bold=True)
+    click.echo(f"{assessment.name}: {verdict}\n  {ACTIONS[assessment.verdict]}")
+    for reason in assessment.reasons:
+        click.echo(f"  {reason}: {EXPLANATIONS[reason]}")
+    if assessment.worst:
+        _print_event(assessment.worst, len(assessment.events), details)
+
+
+def _print_event(event: "EventAssessment", count: int, details: bool) -> None:
+    several = f", the worst of {count}" if count > 1 else ""
+    _row("event", [f"from {event.start_s:.1f} s for {event.duration_s:.1f} s{several}"])
+    if event.drift_estimate is not None:
+        _row("peak drift", [f"about {event.drift_estimate:.2%}"])
+    if event.probabilities:
+        _row("probabilities", [f"{name} {share:.1%}" for name, share in event.probabilities.items()])
+    if event.novelty is not None:
+        _row("novelty", [f"R_eta is less typical than in {event.novelty:.0%} of weak, undamaged runs"])
+    if details:
+        _row("decision values", [f"{name} {value:+.3f}" for name, value in event.decision_values.items()])
+        features = [f"{name} {value:.4g}" for name, value in event.features.items()]
+        for at in range(0, len(features), 4):
+            _row("" if at else "features", features[at : at + 4])
+
+
+def _row(title: str, cells: list[str]) -> None:
+    click.echo(f"  {title:<16}{', '.join(cells)}")
+
+
+def print_scores(scores: dict[str, Any]) -> None:
+    """The result of `evaluate`."""
+    click.echo(f"{scores['runs']} runs of {scores['earthquakes']} earthquakes at {scores['noise_ratio']:.0%} noise")
+    for task in ("damage", "collapse", "severity"):
+        interval = scores[task]["interval"]
+        spread = f"  (95 % interval {interval[0]:.1%} to {interval[1]:.1%})" if interval else ""
+        click.echo(f"  {task:<10}{scores[task]['accuracy']:7.1%}{spread}")
+    click.echo(
+        f"  called no_damage: {scores['missed_damage']:.1%} of damaged columns, "
+        f"{scores['missed_collapses']} collapses; cannot_assess: {scores['abstained']:.1%}"
+    )

@@ -1,0 +1,78 @@
+"""Floating-point machines to the node's integers."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import scipy.linalg
+from numpy.typing import NDArray
+
+from ..errors import PierwatchError
+from ..features.chain import FEATURE_ONE
+from .classifier import HEAD_NAMES, HEAD_ONE, Bank, Input
+from .svms import Machine, squared_distances
+
+_GAIN_ONE = 1 << 14
+_KERNEL_ONE = 1 << 15
+_LARGEST_SUM = 1 << 28  # of a head's terms, whatever their signs
+_RIDGES = (1e-9, 1e-7, 1e-5, 1e-3)
+_TOLERANCE = 0.01  # of a decision value, where the margin is 1
+_WORST_ALLOWED = 0.1
+
+
+def to_banks(machines: Sequence[Machine], inputs: Sequence[Input]) -> tuple[list[Bank], list[int]]:
+    """One bank for each machine, feeding the heads in order, and the heads' biases."""
+    banks, biases = [], []
+    for machine in machines:
+        banks.append(_to_bank(machine, inputs, first_head=len(biases)))
+        biases += [round(intercept * HEAD_ONE) for intercept in machine.intercepts]
+    return banks, biases + [0] * (len(HEAD_NAMES) - len(biases))
+
+
+def _to_bank(machine: Machine, inputs: Sequence[Input], first_head: int) -> Bank:
+    distance_shift, gains = _grid(machine, np.array([feature.span for feature in inputs]))
+    above_floor = np.rint(machine.centres * FEATURE_ONE) - [feature.floor for feature in inputs]
+    centres = np.floor(above_floor * gains / _GAIN_ONE)
+    kernel = np.exp2(-squared_distances(centres, centres) / 2.0 ** (16 + distance_shift))
+    wanted = machine.decide(machine.centres) - machine.intercepts
+
+    # An SVM with a large C sums huge terms that nearly cancel, which 16 bits cannot do. Interpolating its
+    # values at its own centres gives the same function with small weights, and absorbs the grid's rounding.
+    best, least_error = None, math.inf
+    for ridge in _RIDGES:
+        factor = scipy.linalg.cho_factor(kernel + ridge * np.eye(len(kernel)), overwrite_a=True)
+        rounded = _round_weights(scipy.linalg.cho_solve(factor, wanted))
+        if rounded is None:
+            continue
+        weights, product_shift = rounded
+        values = np.floor(kernel * _KERNEL_ONE) @ weights / (HEAD_ONE * 2.0**product_shift)
+        error = float(np.abs(values - wanted).max())
+        if error < least_error:
+            best, least_error = rounded, error
+        if error < _TOLERANCE:
+            break
+    if best is None or least_error > _WORST_ALLOWED:
+        raise PierwatchError(
+            f"in fixed point this SVM's decision values would be off by {least_error:.2g}; fit it with a smaller C"
+        )
+    return Bank(first_head, distance_shift, best[1], gains.tolist(), centres.astype(np.int16), best[0])
+
+
+def _grid(machine: Machine, spans: NDArray[np.int_]) -> tuple[int, NDArray[np.int_]]:
+    """The finest grid on which a squared distance fits 31 bits and is the kernel's exponent after a shift."""
+    for shift in range(30, -1, -1):
+        per_unit = math.sqrt(machine.gamma * math.log2(math.e) * 2.0 ** (16 + shift)) / machine.scales
+        gains = np.rint(per_unit * _GAIN_ONE / FEATURE_ONE)
+        sides = spans * gains / _GAIN_ONE
+        if sides.max() < 2**15 and sides @ sides < 2**31:
+            return shift, gains.astype(int)
+    raise PierwatchError(f"gamma {machine.gamma:g} makes a kernel too narrow for the node; use a smaller one")
+
+
+def _round_weights(weights: NDArray[np.floating]) -> tuple[NDArray[np.int16], int] | None:
+    """16-bit weights and the shift that brings their products to Q12, unless their sum could overflow."""
+    if np.abs(weights).sum(axis=0).max() * HEAD_ONE >= _LARGEST_SUM:
+        return None
+    room = 32767 / max(float(np.abs(weights).max()), 1e-3) * _KERNEL_ONE / HEAD_ONE
+    shift = math.floor(math.log2(room))
+    return np.rint(weights * (HEAD_ONE / _KERNEL_ONE * 2.0**shift)).astype(np.int16), shift
