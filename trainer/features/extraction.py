@@ -25,7 +25,9 @@ def measure_dataset(
 ) -> Measurements:
     """Measure `runs` (default: all) at one noise ratio, or one for each run (default: the dataset's)."""
     chosen = np.arange(len(dataset)) if runs is None else np.asarray(runs)
-    ratios = np.broadcast_to(dataset.description.noise_ratio if noise_ratio is None else noise_ratio, len(chosen))
+    ratios = np.broadcast_to(
+        dataset.description.noise_ratio if noise_ratio is None else noise_ratio, len(chosen)
+    )
     work = list(zip(chosen.tolist(), ratios.tolist(), strict=True))
     tables = measuring_tables(chain)
 

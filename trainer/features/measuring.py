@@ -12,6 +12,8 @@ from ...firmware.pwnode.event import Event
 from ..model.classifier import BLANK_CLASSIFIER
 from .chain import FEATURE_ONE, Chain
 
+_ROW_FIELDS = ("runs", "flags", "peaks", "features")
+
 
 def find_events(tables: SimpleNamespace, counts: NDArray[np.int32]) -> list[Event]:
     """The events that a freshly started node with these tables finds in (samples, 4) counts."""
@@ -54,8 +56,13 @@ class Measurements:
         )
 
     def rows(self, which: NDArray[np.intp] | NDArray[np.bool_]) -> "Measurements":
-        kept = {name: getattr(self, name)[which] for name in ("runs", "flags", "peaks", "features")}
-        return replace(self, **kept)
+        return replace(self, **{name: getattr(self, name)[which] for name in _ROW_FIELDS})
+
+    def followed_by(self, other: "Measurements") -> "Measurements":
+        return replace(
+            self,
+            **{name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in _ROW_FIELDS},
+        )
 
     def strongest(self) -> "Measurements":
         """Each run's event with the highest peak: the one that its label speaks of."""

@@ -43,7 +43,11 @@ def run_counts(
 
 
 def response_counts(
-    response: Response, profile: SensorProfile, noise_ratio: float, faults: Faults, random: np.random.Generator
+    response: Response,
+    profile: SensorProfile,
+    noise_ratio: float,
+    faults: Faults,
+    random: np.random.Generator,
 ) -> NDArray[np.int32]:
     """Counts for a response with the paper's noise, then the installation's faults."""
     gains, drifts = random.uniform(-1, 1, (2, 4)).astype(np.float32)

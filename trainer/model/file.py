@@ -78,4 +78,6 @@ def _build(fields: dict[str, Any]) -> Model:
 
 
 def _with_arrays(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: np.array(value, float) if isinstance(value, list) else value for name, value in fields.items()}
+    return {
+        name: np.array(value, float) if isinstance(value, list) else value for name, value in fields.items()
+    }

@@ -15,9 +15,10 @@ from .svms import Machine, squared_distances
 _GAIN_ONE = 1 << 14
 _KERNEL_ONE = 1 << 15
 _LARGEST_SUM = 1 << 28  # of a head's terms, whatever their signs
-_RIDGES = (1e-9, 1e-7, 1e-5, 1e-3)
-_TOLERANCE = 0.01  # of a decision value, where the margin is 1
-_WORST_ALLOWED = 0.1
+_RIDGES = (1e-5, 1e-6, 1e-4, 1e-7, 1e-9, 1e-3)
+_PROBES = 1000
+_TOLERANCE = 0.003  # RMS error of a decision value, where the margin is 1
+_WORST_ALLOWED = 0.05
 
 
 def to_banks(machines: Sequence[Machine], inputs: Sequence[Input]) -> tuple[list[Bank], list[int]]:
@@ -31,22 +32,32 @@ def to_banks(machines: Sequence[Machine], inputs: Sequence[Input]) -> tuple[list
 
 def _to_bank(machine: Machine, inputs: Sequence[Input], first_head: int) -> Bank:
     distance_shift, gains = _grid(machine, np.array([feature.span for feature in inputs]))
-    above_floor = np.rint(machine.centres * FEATURE_ONE) - [feature.floor for feature in inputs]
-    centres = np.floor(above_floor * gains / _GAIN_ONE)
-    kernel = np.exp2(-squared_distances(centres, centres) / 2.0 ** (16 + distance_shift))
-    wanted = machine.decide(machine.centres) - machine.intercepts
+    floors = np.array([feature.floor for feature in inputs])
+
+    def on_grid(features: NDArray[np.floating]) -> NDArray[np.floating]:
+        return np.floor((np.rint(features * FEATURE_ONE) - floors) * gains / _GAIN_ONE)
+
+    def kernel_at(features: NDArray[np.floating]) -> NDArray[np.floating]:
+        return np.exp2(-squared_distances(on_grid(features), centres) / 2.0 ** (16 + distance_shift))
+
+    centres = on_grid(machine.centres)
+    kernel, at_centres = kernel_at(machine.centres), machine.decide(machine.centres) - machine.intercepts
+    ends = np.random.default_rng(0).integers(len(centres), size=(2, _PROBES))
+    probes = 0.8 * machine.centres[ends[0]] + 0.2 * machine.centres[ends[1]]
+    probe_kernel = np.floor(kernel_at(probes) * _KERNEL_ONE)
+    at_probes = machine.decide(probes) - machine.intercepts
 
     # An SVM with a large C sums huge terms that nearly cancel, which 16 bits cannot do. Interpolating its
     # values at its own centres gives the same function with small weights, and absorbs the grid's rounding.
     best, least_error = None, math.inf
     for ridge in _RIDGES:
-        factor = scipy.linalg.cho_factor(kernel + ridge * np.eye(len(kernel)), overwrite_a=True)
-        rounded = _round_weights(scipy.linalg.cho_solve(factor, wanted))
+        root = scipy.linalg.cholesky(kernel + ridge * np.eye(len(kernel)), overwrite_a=True)
+        rounded = _round_weights(scipy.linalg.cho_solve((root, False), at_centres), root)
         if rounded is None:
             continue
         weights, product_shift = rounded
-        values = np.floor(kernel * _KERNEL_ONE) @ weights / (HEAD_ONE * 2.0**product_shift)
-        error = float(np.abs(values - wanted).max())
+        errors = probe_kernel @ weights / (HEAD_ONE * 2.0**product_shift) - at_probes
+        error = float(np.sqrt((errors**2).mean(axis=0).max()))
         if error < least_error:
             best, least_error = rounded, error
         if error < _TOLERANCE:
@@ -69,10 +80,22 @@ def _grid(machine: Machine, spans: NDArray[np.int_]) -> tuple[int, NDArray[np.in
     raise PierwatchError(f"gamma {machine.gamma:g} makes a kernel too narrow for the node; use a smaller one")
 
 
-def _round_weights(weights: NDArray[np.floating]) -> tuple[NDArray[np.int16], int] | None:
-    """16-bit weights and the shift that brings their products to Q12, unless their sum could overflow."""
+def _round_weights(
+    weights: NDArray[np.floating], root: NDArray[np.floating]
+) -> tuple[NDArray[np.int16], int] | None:
+    """16-bit weights and the shift that brings their products to Q12, unless their sum could overflow.
+
+    Each weight makes up for the rounding of those before it (Babai's method, on the kernel's Cholesky root).
+    """
     if np.abs(weights).sum(axis=0).max() * HEAD_ONE >= _LARGEST_SUM:
         return None
-    room = 32767 / max(float(np.abs(weights).max()), 1e-3) * _KERNEL_ONE / HEAD_ONE
+    room = 30000 / max(float(np.abs(weights).max()), 1e-3) * _KERNEL_ONE / HEAD_ONE
     shift = math.floor(math.log2(room))
-    return np.rint(weights * (HEAD_ONE / _KERNEL_ONE * 2.0**shift)).astype(np.int16), shift
+    if shift < 0:
+        return None
+    wanted = weights * (HEAD_ONE / _KERNEL_ONE * 2.0**shift)
+    rounded, owed = np.zeros(weights.shape, np.int16), np.zeros(weights.shape)
+    for at in reversed(range(len(weights))):
+        rounded[at] = np.rint(wanted[at] + owed[at] / root[at, at]).clip(-32767, 32767)
+        owed[:at] += np.outer(root[:at, at], wanted[at] - rounded[at])
+    return rounded, shift

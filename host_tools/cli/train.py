@@ -1,0 +1,62 @@
+"""pierwatch train"""
+
+from typing import Any
+
+import click
+
+from .output import print_scores
+
+
+def _etas(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[float, ...] | None:
+    if text is None:
+        return None
+    try:
+        return tuple(float(word) for word in text.replace(",", " ").split())
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a list of numbers such as 0.1,1,1.5") from None
+
+
+@click.command()
+@click.argument("dataset")
+@click.option("--out", required=True, metavar="MODEL", help="The model file to write.")
+@click.option(
+    "--features",
+    type=click.Choice(["default", "paper"]),
+    default="default",
+    help="paper: I_eta and R_eta alone.",
+)
+@click.option(
+    "--eta", "etas", metavar="LIST", callback=_etas, help="Values of eta.  [default: the best pair or triple]"
+)
+@click.option("--sensor", default="adxl355", help="adxl355, adxl357 or ism330dhcx.")
+@click.option("--max-missed", default=0.015, help="Share of damaged columns that may be called no_damage.")
+@click.option("--budget", "budget_bytes", default=8192, help="Bytes that the model may take on the node.")
+@click.option("--trials", default=30, help="Trials of Bayesian optimisation for each SVM.")
+@click.option("--joint", is_flag=True, help="Then tune the three SVMs' six parameters together.")
+@click.option(
+    "--split",
+    type=click.Choice(["earthquake", "paper"]),
+    default="earthquake",
+    help="Test on unseen earthquakes, or on the last angle as the paper does.",
+)
+@click.option("--seed", default=0, help="Seed of the split and of the search.")
+def command(dataset: str, out: str, sensor: str, **choices: Any) -> None:
+    """Tune, fit and compact a model, and test it on earthquakes that it has not seen.
+
+    \b
+    Example:
+      pierwatch train a1.pwd --out a1.pwm
+    """
+    from ...trainer.training import Recipe, train
+
+    model = train(dataset, out, Recipe(**choices), sensor=sensor).model
+    summary = model.summary()
+    etas = ", ".join(f"{eta:g}" for eta in model.chain.etas)
+    click.echo(f"{out}: {model.node_bytes} bytes on the node, {summary['centres']} centres, eta {etas}")
+    for name, tuned in model.card["tuning"].items():
+        bound = f" ({' and '.join(tuned['on_bound'])} on the search's bound)" if tuned["on_bound"] else ""
+        click.echo(
+            f"  {name:<10}C {tuned['C']:.3g}, gamma {tuned['gamma']:.3g}, CV loss {tuned['cv_loss']:.1%}{bound}"
+        )
+    click.echo("Held-out test: ", nl=False)
+    print_scores(model.card["test"])

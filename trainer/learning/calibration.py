@@ -1,0 +1,47 @@
+"""Class probabilities from the heads, and the operating point."""
+
+import math
+
+import numpy as np
+import scipy.special
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+
+from ..datasets.runs import CLASS_NAMES
+from ..model.classifier import HEAD_ONE, LOGIT_WEIGHT_ONE, PROBABILITY_ONE, Decision
+
+_HEAD_LIMIT = 4
+_IMPOSSIBLE_LOGIT = -200.0
+_HIGHEST_CLEAR_PROBABILITY = 0.995
+
+
+def calibrate(
+    held_out: NDArray[np.floating], labels: NDArray[np.intp], noisy: NDArray[np.bool_], max_missed: float
+) -> Decision:
+    """Fit a softmax to cross-validated heads, and choose how sure a no_damage verdict must be.
+
+    It must be sure enough that at most `max_missed` of the damaged runs get it, among the noisy and among
+    the clean ones, and no collapse.
+    """
+    heads = np.column_stack([np.ones(len(labels)), held_out.clip(-_HEAD_LIMIT, _HEAD_LIMIT)])
+    softmax = LogisticRegression(C=1.0, max_iter=500).fit(heads[:, 1:], labels)
+    logits = np.zeros((len(CLASS_NAMES), heads.shape[1]))
+    logits[np.setdiff1d(np.arange(len(CLASS_NAMES)), labels), 0] = _IMPOSSIBLE_LOGIT
+    fitted = np.column_stack([softmax.intercept_, softmax.coef_])
+    logits[softmax.classes_[-len(fitted) :]] = fitted  # two classes give a row for the second alone
+
+    clear = scipy.special.softmax(heads @ logits.T, axis=1)[:, 0]
+    needed = [0.5]
+    for damaged in (clear[(labels == 1) & noisy], clear[(labels == 1) & ~noisy]):
+        if len(damaged) and max_missed < 1:
+            needed.append(np.quantile(damaged, 1 - max_missed, method="higher"))
+    if max_missed < 1:
+        needed.append(clear[labels == 2].max(initial=0))
+    threshold = min(float(max(needed)), _HIGHEST_CLEAR_PROBABILITY)
+
+    scaled = logits / math.log(2) * [HEAD_ONE, *[LOGIT_WEIGHT_ONE] * held_out.shape[1]]
+    return Decision(
+        np.rint(scaled).astype(int).tolist(),
+        _HEAD_LIMIT * HEAD_ONE,
+        math.floor(threshold * PROBABILITY_ONE) + 1,
+    )

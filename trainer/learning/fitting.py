@@ -1,0 +1,155 @@
+"""From measured runs to a model: select, tune, fit, calibrate and compact."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from joblib import Parallel, delayed
+from numpy.typing import NDArray
+
+from ..datasets.store import Dataset
+from ..errors import PierwatchError
+from ..features.chain import Chain, intensity_features
+from ..features.measuring import Measurements
+from ..features.profile import SensorProfile
+from ..model.classifier import HEAD_NAMES, Bank, NodeClassifier
+from ..model.fixed_point import to_banks
+from ..model.model import Model
+from ..model.novelty import UndamagedDensity
+from ..model.svms import Machine
+from .calibration import calibrate
+from .compaction import compact
+from .density import FEWEST_RUNS, REFERENCE_RUNS, fit_density
+from .exact import fit_exact, in_feature_units
+from .ranges import harmless_levels, trained_ranges
+from .regression import fit_drift
+from .selection import FEATURE_SETS, input_names, kernel_scales, rank_etas
+from .splits import assign_folds, random_groups
+from .tuning import Tuned, Tuner
+
+SPLITS = ("earthquake", "paper")
+FOLDS = 10
+
+_MOST_TUNING_ROWS = 24_000
+_FEWEST_CENTRES = 16
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The choices of a training run."""
+
+    features: str = "default"  # or "paper": I_eta and R_eta alone
+    etas: tuple[float, ...] | None = None  # default: the best pair or triple
+    trials: int = 30  # of Bayesian optimisation, for each SVM
+    joint: bool = False  # then tune all six parameters at once, for severity
+    budget_bytes: int = 8192
+    max_missed: float = 0.015  # share of damaged columns that may be called no_damage
+    split: str = "earthquake"  # or "paper": test on the last angle, with random folds
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for valid, rule in (
+            (self.features in FEATURE_SETS, f"features must be one of {FEATURE_SETS}"),
+            (self.split in SPLITS, f"split must be one of {SPLITS}"),
+            (2 <= self.trials <= 300, "trials must be from 2 to 300"),
+            (self.budget_bytes <= 1 << 17, "budget must be at most 131072 bytes; export --exact for more"),
+            (0 <= self.max_missed <= 1, "max-missed must be a share from 0 to 1 (2 % is 0.02)"),
+            (0 <= self.seed < 2**32, "seed must be from 0 to 2**32 - 1"),
+        ):
+            if not valid:
+                raise PierwatchError(rule)
+
+
+def fit_model(
+    dataset: Dataset, measured: Measurements, noisy: NDArray[np.bool_], profile: SensorProfile, recipe: Recipe
+) -> Model:
+    """Fit to measured events, one row each; `noisy` marks those with the dataset's full noise."""
+    thresholds = dataset.description.thresholds
+    labels = dataset.labels[measured.runs]
+    log2_drift = np.log2(np.maximum(dataset.drift_ratios[measured.runs], 1e-6) / thresholds.damage)
+    grouped = recipe.split == "earthquake"
+    groups = dataset.earthquakes if grouped else random_groups(len(dataset), FOLDS, recipe.seed)
+    folds = assign_folds(groups[measured.runs], FOLDS)
+
+    ranking = [] if recipe.etas else rank_etas(measured, labels, folds, recipe.features, recipe.seed)
+    chain = Chain(profile, tuple(recipe.etas or ranking[0][0]))
+    names = input_names(recipe.features, chain.etas)
+    features = measured.log2(names)
+    mean, scales = features.mean(axis=0), kernel_scales(features, names)
+    rows = (features - mean) / scales
+
+    sample = np.sort(np.random.default_rng(recipe.seed).permutation(len(rows))[:_MOST_TUNING_ROWS])
+    tuner = Tuner(rows[sample], folds[sample], recipe.seed, row_weight=len(rows) / len(sample))
+    tuned = _tune(tuner, labels[sample], recipe)
+    machines, held_out = _fit_machines(rows, labels, tuned, len(sample))
+    regression, held_out_drift = fit_drift(
+        rows[sample], log2_drift[sample], folds[sample], tuner.kernel.landmarks
+    )
+    machines = [in_feature_units(machine, mean, scales) for machine in (*machines, regression)]
+
+    decision = calibrate(
+        np.column_stack([held_out, held_out_drift]), labels[sample], noisy[sample], recipe.max_missed
+    )
+    decision = replace(decision, harmless_levels=harmless_levels(measured.peaks[labels > 0]))
+    inputs = trained_ranges(names, features, labels == 0)
+    card = {
+        "folds": int(folds.max()) + 1,
+        "eta_search": [{"etas": list(etas), "cv_loss": loss} for etas, loss in ranking],
+        "tuning": {HEAD_NAMES[label]: outcome.record() for label, outcome in tuned.items()},
+        "support_vectors": [len(machine.centres) for machine in machines[:-1]],
+    }
+    undamaged = _fit_undamaged(measured.rows(labels == 0), log2_drift[labels == 0], chain, recipe.seed)
+    model = Model(
+        chain, thresholds, NodeClassifier(inputs, [], [0] * 4, decision), machines, True, undamaged, card
+    )
+    reduced = compact(machines, features, _centres_within(recipe.budget_bytes, model), recipe.seed)
+    return replace(model, classifier=NodeClassifier(inputs, *to_banks([reduced], inputs), decision))
+
+
+def _tune(tuner: Tuner, labels: NDArray[np.intp], recipe: Recipe) -> dict[int, Tuned]:
+    """Each class that occurs against the rest. The first and the last are also the damage and collapse SVMs."""
+    present = np.unique(labels).tolist()
+    tuned = [tuner.separately(labels == label, recipe.trials) for label in present]
+    if recipe.joint:
+        tuned = tuner.jointly(labels[:, None] == present, recipe.trials, tuned)
+    return dict(zip(present, tuned, strict=True))
+
+
+def _fit_machines(
+    rows: NDArray[np.floating], labels: NDArray[np.intp], tuned: dict[int, Tuned], sampled: int
+) -> tuple[list[Machine], NDArray[np.floating]]:
+    """The three exact SVMs, and their cross-validated values. The first is turned round to mean damage."""
+    positives = (labels > 0, labels == 1, labels == 2)
+    never = Machine(0.1, np.ones(rows.shape[1]), rows[:1], np.zeros((1, 1)), np.array([-1.0]))
+    fits = (
+        delayed(fit_exact)(rows, positives[label], best.cost, best.gamma) for label, best in tuned.items()
+    )
+    fitted = dict(zip(tuned, Parallel(n_jobs=-1, prefer="threads")(fits), strict=True))
+    held_out = np.full((sampled, 3), -1.0)
+    for label, best in tuned.items():
+        held_out[:, label] = best.held_out if label else -best.held_out
+    return [fitted.get(label) or never for label in range(3)], held_out
+
+
+def _fit_undamaged(
+    undamaged: Measurements, log2_drift: NDArray[np.floating], chain: Chain, seed: int
+) -> UndamagedDensity | None:
+    if len(log2_drift) < FEWEST_RUNS:
+        return None
+    eta = min(chain.etas, key=lambda eta: abs(eta - 1))
+    weakest = undamaged.rows(np.argsort(log2_drift, kind="stable")[:REFERENCE_RUNS])
+    return fit_density(eta, np.exp2(weakest.log2(intensity_features(eta)[2:])), seed)
+
+
+def _centres_within(budget_bytes: int, model: Model) -> int:
+    def size(centres: int) -> int:
+        inputs = len(model.classifier.inputs)
+        tables = (np.zeros((centres, columns), np.int16) for columns in (inputs, len(HEAD_NAMES)))
+        return replace(
+            model, classifier=replace(model.classifier, banks=[Bank(0, 0, 0, [0] * inputs, *tables)])
+        ).node_bytes
+
+    if budget_bytes < size(_FEWEST_CENTRES):
+        raise PierwatchError(
+            f"a budget of {budget_bytes} bytes is too small; this model needs {size(_FEWEST_CENTRES)}"
+        )
+    return (budget_bytes - size(0)) // (size(1) - size(0))

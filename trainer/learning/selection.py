@@ -1,0 +1,49 @@
+"""Which features the SVMs take: the search over pairs and triples of eta (the paper's Table 1)."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..features.chain import CANDIDATE_ETAS, DRIFT_FEATURES, intensity_features
+from ..features.measuring import Measurements
+from ..model.svms import squared_distances
+from .regression import FoldedRidge
+
+FEATURE_SETS = ("default", "paper")
+
+_MOST_ROWS = 5000
+_CENTRES = 128
+_GAMMA_TIMES_INPUTS = 0.5
+_RIDGE = 1e-6
+
+
+def input_names(feature_set: str, etas: Sequence[float]) -> list[str]:
+    paper = [name for eta in etas for name in intensity_features(eta)]
+    return paper if feature_set == "paper" else [*paper, *DRIFT_FEATURES]
+
+
+def kernel_scales(features: NDArray[np.floating], names: Sequence[str]) -> NDArray[np.floating]:
+    """What the kernel divides each feature by."""
+    return np.maximum(features.std(axis=0), 0.01)
+
+
+def rank_etas(
+    measured: Measurements, labels: NDArray[np.intp], folds: NDArray[np.intp], feature_set: str, seed: int
+) -> list[tuple[tuple[float, ...], float]]:
+    """Every pair and triple of the candidates with its cross-validated error, best first.
+
+    A least-squares RBF classifier of the ordered labels stands in for the tuned SVMs.
+    """
+    sample = np.random.default_rng(seed).permutation(len(labels))[:_MOST_ROWS]
+    measured, labels, folds = measured.rows(sample), labels[sample], folds[sample]
+    ranking = []
+    for etas in itertools.chain(*(itertools.combinations(CANDIDATE_ETAS, size) for size in (2, 3))):
+        names = input_names(feature_set, etas)
+        rows = measured.log2(names)
+        rows /= kernel_scales(rows, names)
+        kernel = np.exp(-_GAMMA_TIMES_INPUTS / len(names) * squared_distances(rows, rows[:_CENTRES]))
+        predicted = FoldedRidge(kernel, labels.astype(float), np.ones(len(labels)), folds).held_out(_RIDGE)
+        ranking.append((etas, float((np.rint(predicted).clip(0, labels.max()) != labels).mean())))
+    return sorted(ranking, key=lambda entry: entry[1])

@@ -1,0 +1,113 @@
+"""Trains a model on a dataset, and tests it on runs that played no part in it."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..firmware.pwnode.event import REASONS
+from .datasets.runs import CLASS_NAMES
+from .datasets.store import Dataset
+from .errors import PierwatchError
+from .evaluation import Evaluation, judge
+from .features.chain import CANDIDATE_ETAS, Chain
+from .features.extraction import measure_dataset
+from .features.measuring import Measurements
+from .features.profile import DEFAULT_PROFILE, SensorProfile, find_profile
+from .features.sensing import DEFAULT_FAULTS, Faults
+from .files import PathLike
+from .learning.fitting import Recipe, fit_model
+from .learning.splits import hold_out_earthquakes, hold_out_last_angle
+from .model.file import save_model
+from .model.model import Model
+
+_FEWEST_OF_A_CLASS = 5
+_TWICE_BELOW_RUNS = 3000  # a small dataset has time to show each run both clean and noisy
+
+
+@dataclass(frozen=True)
+class Training:
+    model: Model
+    test: Evaluation
+
+
+def train(
+    dataset: Dataset | PathLike,
+    out: PathLike | None = None,
+    recipe: Recipe = Recipe(),  # noqa: B008 (frozen)
+    *,
+    sensor: str | SensorProfile = DEFAULT_PROFILE,
+    faults: Faults = DEFAULT_FAULTS,
+) -> Training:
+    """Tune, fit, calibrate and compact a model, score it on held-out earthquakes, and save it to `out`."""
+    dataset = dataset if isinstance(dataset, Dataset) else Dataset(dataset)
+    chain = Chain(find_profile(sensor), tuple(recipe.etas or CANDIDATE_ETAS))
+    _check_classes(dataset, dataset.labels, "")
+    paper_split = recipe.split == "paper"
+    is_test = hold_out_last_angle(dataset) if paper_split else hold_out_earthquakes(dataset, recipe.seed)
+    training_runs, test_runs = np.flatnonzero(~is_test), np.flatnonzero(is_test)
+
+    noise_ratio = dataset.description.noise_ratio
+    is_noisy = np.random.default_rng(recipe.seed).random(len(training_runs)) < 0.6
+    both = noise_ratio > 0 and len(training_runs) < _TWICE_BELOW_RUNS
+    noisy = measure_dataset(dataset, chain, training_runs[is_noisy | both], noise_ratio, faults)
+    clean = measure_dataset(dataset, chain, training_runs[~is_noisy | both], 0.0, faults)
+    model = fit_measured(dataset, noisy, clean, chain.profile, recipe)
+
+    measured = measure_dataset(dataset, model.chain, test_runs, noise_ratio, faults)
+    test = judge(model, dataset, test_runs, measured, noise_ratio)
+    data = {
+        "name": dataset.description.name,
+        "source": {key: value for key, value in dataset.description.source.items() if isinstance(value, str)},
+        "noise_ratio": noise_ratio,
+        "classes": dict(zip(CLASS_NAMES, np.bincount(dataset.labels, minlength=3).tolist(), strict=True)),
+        "training_runs": len(training_runs),
+        "training_earthquakes": np.unique(dataset.earthquakes[training_runs]).tolist(),
+        "test_earthquakes": np.unique(test.earthquakes).tolist(),
+    }
+    card = {
+        "data": data,
+        "recipe": asdict(recipe),
+        "faults": asdict(faults),
+        **model.card,
+        "test": test.scores(),
+    }
+    model = replace(model, card=card)
+    if out is not None:
+        save_model(model, out)
+    return Training(model, test)
+
+
+def fit_measured(
+    dataset: Dataset, noisy: Measurements, clean: Measurements, profile: SensorProfile, recipe: Recipe
+) -> Model:
+    """Fit one model to runs measured with the dataset's noise and runs measured with the sensor's alone."""
+    noisy, clean = noisy.strongest(), clean.strongest()
+    measured = noisy.followed_by(clean)
+    is_noisy = np.arange(len(measured.runs)) < len(noisy.runs)
+    sound = measured.flags == 0
+    if sound.sum() < len(sound) / 2:
+        reasons = Counter(
+            name for flags in measured.flags for bit, name in enumerate(REASONS) if flags >> bit & 1
+        )
+        raise PierwatchError(
+            f"a node would refuse most runs of {dataset.path} as {reasons.most_common(1)[0][0]!r}; "
+            "check their units, and that all four channels move"
+        )
+    measured = measured.rows(sound)
+    _check_classes(
+        dataset, dataset.labels[measured.runs], " to train on once the test earthquakes are set aside"
+    )
+    if len(np.unique(dataset.earthquakes[measured.runs])) < 2 and recipe.split == "earthquake":
+        raise PierwatchError(f"only one training earthquake of {dataset.path} triggers the node; add more")
+    return fit_model(dataset, measured, is_noisy[sound], profile, recipe)
+
+
+def _check_classes(dataset: Dataset, labels: NDArray[np.intp], when: str) -> None:
+    undamaged, damaged = int((labels == 0).sum()), int((labels > 0).sum())
+    if min(undamaged, damaged) < _FEWEST_OF_A_CLASS:
+        raise PierwatchError(
+            f"{dataset.path} has {undamaged} undamaged and {damaged} damaged runs{when}, and one class cannot "
+            f"train a classifier; add {'weaker' if undamaged < damaged else 'stronger'} motions"
+        )
