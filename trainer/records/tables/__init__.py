@@ -1,0 +1,1 @@
+"""Tables that users make themselves: delimited text, workbooks and NumPy arrays."""
