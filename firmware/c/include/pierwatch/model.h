@@ -1,0 +1,60 @@
+/* What a generated model module fills in. Applications do not need this header. */
+#ifndef PW_MODEL_H
+#define PW_MODEL_H
+
+#include "pierwatch.h"
+
+#define PW_CURVE_POINTS 65
+
+/* Levels are in eighths of a count. */
+typedef struct {
+    int32_t triggers[2]; /* ground, top */
+    int32_t hold_steps;
+} pw_window_settings;
+
+typedef struct {
+    int32_t full_scale;
+    int32_t spike_floor;
+} pw_health_settings;
+
+typedef struct {
+    int32_t eta_q16;
+    int32_t cubic_q13[4];
+    int32_t log_unit_q16;
+} pw_eta;
+
+typedef struct {
+    int32_t power_q20[PW_CURVE_POINTS]; /* 2^-x for x from 0 to 1 */
+    int32_t log_q20[PW_CURVE_POINTS];   /* log2(1 + x) */
+} pw_curves;
+
+typedef struct {
+    int32_t feature;
+    int32_t floor;
+    int32_t span;
+    int32_t undamaged_span;
+} pw_range;
+
+typedef struct {
+    int32_t harmless_peaks[2]; /* ground, top */
+    int32_t clear_probability_q14;
+    int32_t head_limit_q12;
+    int32_t head_biases_q12[PW_HEADS];
+    int32_t logits[PW_CLASSES][1 + PW_HEADS]; /* a constant (Q12), then a weight (Q8) for each head; base 2 */
+} pw_rule;
+
+struct pw_model {
+    const char *legend; /* JSON that tells a host what the node's integers mean */
+    const pw_curves *curves;
+    const int32_t *drift;
+    const pw_eta *etas;
+    const pw_range *ranges;
+    void (*add_banks)(const int32_t *inputs, int32_t heads[PW_HEADS]);
+    int32_t eta_count;
+    int32_t input_count;
+    pw_window_settings window;
+    pw_health_settings health;
+    pw_rule rule;
+};
+
+#endif

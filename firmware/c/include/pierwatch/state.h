@@ -1,0 +1,70 @@
+/* Sizes and layouts, public only so that callers can allocate a monitor. Do not touch the members. */
+#ifndef PW_STATE_H
+#define PW_STATE_H
+
+#include <stdint.h>
+
+/* A model's tables suit a runtime of the same version only. */
+#define PW_RUNTIME_VERSION 1
+
+#define PW_CHANNELS 4
+#define PW_STEP_SAMPLES 8
+#define PW_STEP_WORDS (PW_STEP_SAMPLES * PW_CHANNELS)
+#define PW_OCTAVES 24 /* by bit length; magnitudes are under 2^23 */
+#define PW_HEADS 4
+#define PW_CLASSES 3
+#define PW_MAX_ETAS 8
+#define PW_DRIFT_FEATURES 4
+#define PW_MAX_FEATURES (4 * PW_MAX_ETAS + PW_DRIFT_FEATURES)
+
+typedef struct pw_model pw_model;
+
+typedef struct {
+    int32_t age; /* steps that the offsets rest on, up to 128 */
+    int32_t quiet_steps;
+    int32_t event_steps; /* 0 between events */
+    int32_t started_unsettled;
+    int32_t offset_sums[PW_CHANNELS];   /* 128 times each channel's offset, from the bottom of the range */
+    int32_t baseline_sums[PW_CHANNELS]; /* 16 times a faster average, which follows tilt during an event */
+} pw_window;
+
+typedef struct {
+    int32_t peak;
+    int32_t sustained; /* the highest level held for two samples running */
+    int32_t previous;
+    int32_t flat_steps;
+} pw_channel_health;
+
+typedef struct {
+    uint32_t flat_flags;
+    pw_channel_health channels[PW_CHANNELS];
+} pw_health;
+
+/* The sums of 1, u, u^2 and u^3 (Q14) over the magnitudes 2^octave * (1 + u). */
+typedef struct {
+    int32_t sums[4];
+} pw_octave;
+
+typedef struct {
+    pw_octave octaves[PW_CHANNELS][PW_OCTAVES];
+} pw_intensity;
+
+typedef struct {
+    int32_t speeds[4][2];
+    int32_t places[4][2];
+    int32_t peaks[4];
+} pw_drift;
+
+typedef struct {
+    const pw_model *model;
+    uint32_t position; /* samples taken, modulo 2^32 */
+    uint32_t flags;
+    uint32_t flagged_at;
+    pw_window window;
+    int32_t step[PW_STEP_WORDS];
+    pw_health health;
+    pw_drift drift;
+    pw_intensity intensity;
+} pw_monitor;
+
+#endif

@@ -1,0 +1,63 @@
+/* The stages of the chain. Each gives the same bits as its namesake in the MicroPython runtime. */
+#ifndef PW_CHAIN_H
+#define PW_CHAIN_H
+
+#include "pierwatch/rbf.h"
+
+/* C leaves the right shift of a negative number to the compiler. */
+typedef char pw_right_shift_must_keep_the_sign[(-3 >> 1) == -2 ? 1 : -1];
+
+#define PW_SETTLING_STEPS 16
+#define PW_LONGEST_EVENT_STEPS 8191 /* keeps every sum over an event under 2^30 */
+#define PW_HALF_RANGE_COUNTS (INT32_C(1) << 19)
+
+typedef enum { PW_IDLE, PW_LOUD, PW_QUIET, PW_ENDED } pw_phase;
+
+PW_INLINE int32_t pw_abs(int32_t value)
+{
+    return value < 0 ? -value : value;
+}
+
+/* The bit length of a value under 2^24. */
+#if defined(__GNUC__) && (defined(__ARM_FEATURE_CLZ) || defined(__x86_64__) || defined(__aarch64__))
+PW_INLINE int pw_bit_length(uint32_t value)
+{
+    return value ? 32 - __builtin_clz(value) : 0;
+}
+#else
+extern const uint8_t pw_bit_lengths[64];
+
+PW_INLINE int pw_bit_length(uint32_t value)
+{
+    if (value >> 12) {
+        return value >> 18 ? 18 + pw_bit_lengths[value >> 18] : 12 + pw_bit_lengths[value >> 12];
+    }
+    return value >> 6 ? 6 + pw_bit_lengths[value >> 6] : pw_bit_lengths[value];
+}
+#endif
+
+/* log2 of 0 < value < 2^30. */
+int32_t pw_log2_q16(const pw_curves *curves, int32_t value);
+/* 2^-times, for times >= 0. */
+int32_t pw_halved_q20(const pw_curves *curves, int32_t times_q16);
+
+/* Follow a step of counts, and write each channel's mean without its offset. */
+pw_phase pw_window_follow(pw_window *window, const pw_window_settings *settings, const int32_t *counts,
+                          int32_t means[PW_CHANNELS]);
+/* A step's magnitudes without offsets. The two arrays may be one. */
+void pw_window_rectify(const pw_window *window, const int32_t *counts, int32_t *magnitudes);
+/* Return the event's flags, and wait for the next from the offsets that it left: a column may now lean. */
+uint32_t pw_window_rearm(pw_window *window);
+
+/* Each report clears its stage's state. */
+void pw_health_watch(pw_health *health, const int32_t *magnitudes, bool loud);
+uint32_t pw_health_report(pw_health *health, const pw_health_settings *settings, const pw_window *window,
+                          int32_t peaks[PW_CHANNELS]);
+
+void pw_intensity_accumulate(pw_intensity *intensity, const int32_t *magnitudes);
+void pw_intensity_report(pw_intensity *intensity, const pw_model *model, int32_t *features);
+
+void pw_drift_follow(pw_drift *drift, const pw_model *model, const int32_t means[PW_CHANNELS], bool in_event);
+void pw_drift_report(pw_drift *drift, const pw_model *model, int32_t *features);
+
+#endif
