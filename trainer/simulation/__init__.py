@@ -1,0 +1,1 @@
+"""Nonlinear time-history analysis of two-span bridges: the source of labelled responses."""

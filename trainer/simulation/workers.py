@@ -1,0 +1,78 @@
+"""Spreads analyses over this machine's cores, or over a Dask cluster."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import joblib
+import numpy as np
+from numpy.typing import NDArray
+
+from ..datasets.runs import turn
+from ..datasets.store import pack_response
+from ..errors import PierwatchError
+from .analysis import Failure, build_engine
+from .bridge import Bridge
+from .journal import Finished, Outcome
+
+CONNECT_TIMEOUT_S = 10
+
+
+@dataclass(frozen=True)
+class Task:
+    key: bytes
+    ground_m_s2: NDArray[np.float32]
+    scale: float
+    angle_deg: float
+
+
+def run_tasks(
+    bridge: Bridge, engine: str, tasks: Sequence[Task], jobs: int | None, scheduler: str | None
+) -> Iterator[list[tuple[bytes, Outcome]]]:
+    """Yield outcomes with their keys, batch by batch, as they finish."""
+    size = build_engine(bridge, engine).batch_size  # also compiles, once, before any worker starts
+    # A batch takes as long as its longest and most nonlinear member, so like goes with like.
+    ordered = sorted(tasks, key=lambda task: -len(task.ground_m_s2))
+    calls = (
+        joblib.delayed(_run_batch)(bridge, engine, ordered[first : first + size])
+        for first in range(0, len(ordered), size)
+    )
+    # The fast engine releases the interpreter lock. OpenSees holds one model a process.
+    local = (
+        joblib.parallel_config(backend="threading" if engine == "fast" else "loky")
+        if scheduler is None
+        else _cluster(scheduler)
+    )
+    with local:
+        parallel = joblib.Parallel(jobs or -1, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+        yield from parallel(calls)
+
+
+def _run_batch(bridge: Bridge, engine: str, tasks: list[Task]) -> list[tuple[bytes, Outcome]]:
+    grounds = [turn(task.ground_m_s2, task.angle_deg) * task.scale for task in tasks]
+    outcomes = [
+        result
+        if isinstance(result, Failure)
+        else Finished(result.drift_ratio, pack_response(result.top_m_s2, result.tilt_rad))
+        for result in build_engine(bridge, engine).analyse(grounds)
+    ]
+    return [(task.key, outcome) for task, outcome in zip(tasks, outcomes, strict=True)]
+
+
+@contextmanager
+def _cluster(scheduler: str) -> Iterator[None]:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise PierwatchError("a scheduler needs Dask: pip install 'pierwatch[cluster]'") from error
+    try:
+        client = Client(scheduler, timeout=CONNECT_TIMEOUT_S)
+    except (OSError, ValueError) as error:
+        raise PierwatchError(f"no Dask scheduler answers at {scheduler}; check the address") from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CONNECT_TIMEOUT_S)
+        except TimeoutError as error:
+            raise PierwatchError(f"the Dask scheduler at {scheduler} has no workers; start some") from error
+        with joblib.parallel_config(backend="dask", client=client):
+            yield
