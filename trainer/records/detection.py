@@ -25,7 +25,7 @@ def agency_format(file: InputFile) -> ModuleType | None:
 
 
 def read_files(files: Sequence[InputFile], options: ReadOptions) -> list[Channel]:
-    """The channels of all `files`. What is not acceleration is passed over, unless it was asked for by name."""
+    """The channels of all `files`. Other content is passed over, unless the user named its file."""
     inventories = _inventories(files, options)
     channels: list[Channel] = []
     passed_over: list[NoAccelerationError] = []

@@ -32,7 +32,9 @@ class Grid:
         return np.interp(np.arange(count) * self.dt_s, self.uneven_s, samples)
 
 
-def even_grid(label: str, times_s: Samples, given_dt_s: float | None = None) -> Grid:
+def even_grid(
+    label: str, times_s: Samples, given_dt_s: float | None = None, bridged_s: float = BRIDGED_GAP_S
+) -> Grid:
     """Find the step of a time column. Rounded times are even; gaps and reversals are refused."""
     check_samples(label, len(times_s))
     if not np.isfinite(times_s).all():
@@ -56,7 +58,7 @@ def even_grid(label: str, times_s: Samples, given_dt_s: float | None = None) -> 
     if departure_s <= ROUNDING_STEPS * mean_s:
         check_step(label, mean_s)
         return Grid(start_s, _tidy_step_s(mean_s, 2 * departure_s / len(steps_s)))
-    return Grid(start_s, _usual_step_s(label, elapsed_s, steps_s), elapsed_s)
+    return Grid(start_s, _usual_step_s(label, elapsed_s, steps_s, bridged_s), elapsed_s)
 
 
 def _departure_s(elapsed_s: Samples, dt_s: float) -> float:
@@ -69,13 +71,13 @@ def _tidy_step_s(dt_s: float, doubt_s: float) -> float:
     return whole_s if abs(whole_s - dt_s) <= doubt_s + dt_s * 1e-9 else float(f"{dt_s:.9g}")
 
 
-def _usual_step_s(label: str, elapsed_s: Samples, steps_s: Samples) -> float:
+def _usual_step_s(label: str, elapsed_s: Samples, steps_s: Samples, bridged_s: float) -> float:
     """The step at which most of the time passes, since a solver's sub-steps may outnumber its full ones."""
-    durations_s = np.minimum(steps_s, BRIDGED_GAP_S)  # so that a long gap cannot win
+    durations_s = np.minimum(steps_s, bridged_s)  # so that a long gap cannot win
     usual_s = float(np.quantile(steps_s, 0.5, weights=durations_s, method="inverted_cdf"))
     check_step(label, usual_s)
     longest = int(steps_s.argmax())
-    if steps_s[longest] > max(1.75 * usual_s, BRIDGED_GAP_S):
+    if steps_s[longest] > max(1.75 * usual_s, bridged_s):
         raise PierwatchError(
             f"{label}: a gap of {steps_s[longest]:g} s follows sample {longest + 1}, "
             f"{elapsed_s[longest]:g} s from the start; samples are lost, so give a complete record"

@@ -33,7 +33,7 @@ Header = dict[int, float]
 
 def read(file: InputFile) -> list[Channel]:
     """Every acceleration channel; velocity and displacement sections are passed over."""
-    *sections, rest = re.split(r"(?i)\nEnd-of-data.*", file.read_text())
+    *sections, rest = re.split(r"(?i)\n(?:End-of-data|/&).*", file.read_text())
     if not sections or rest.strip():
         raise PierwatchError(f"{file.label}: a channel lacks its End-of-data line; the file is cut off")
     channels = [channel for section in sections if (channel := _channel(file.label, section.lstrip()))]
@@ -71,10 +71,11 @@ def _channel(label: str, text: str) -> Channel | None:
     code = find(r"<SCNL> *\w*\.(\w+)", head)
     station = find(r"^Statn No:(.{0,25})", head)
     location = find(r"^Sta Cha.*Location:(.*)", head)
-    earthquake = find(r"^(?:Record of )?(\w.*?) +Earthquake", head)
+    earthquake = find(r"^(?:Record of +)?(\w.*?) +Earthquake", head)
     year, month, day, hour, minute = (int(integers.get(at, -1)) for at in (YEAR, MONTH, DAY, HOUR, MINUTE))
     start_s = clock_s(year, month, day, hour, minute, reals.get(SECOND, 0.0))
-    direction = _direction(integers) or (code[1] if code else "")
+    written = find(r"^Sta Cha.{0,8}: *(\d+ deg|up|down|long|tran)", head)
+    direction = _direction(integers) or (written[1] if written else code[1] if code else "")
     return Channel(
         label,
         number[1] if number else code[1] if code else direction,

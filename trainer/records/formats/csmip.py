@@ -5,12 +5,12 @@ import re
 from ...errors import PierwatchError
 from ..channel import Channel, NoAccelerationError, Samples, not_acceleration
 from ..sources import InputFile
-from ..timebase import even_grid
 from ..units import acceleration_unit_m_s2
 from .fields import (
     FORTRAN_FORMAT,
     NUMBER,
     clock_s,
+    digitised_film,
     filled_lines,
     find,
     fixed_width_samples,
@@ -85,7 +85,7 @@ def _history(label: str, text: str) -> tuple[Samples, float, str]:
         header,
     )
     if not block:
-        return _digitised_film(label, text)
+        return _analogue_history(label, text)
     count, spacing = int(block[1]), float(block[2])
     units = require(label, r"(?:UNITS(?: OF|:)|, IN) +([\w/]+)", block[4], "the units")[1]
     # Velocity and displacement follow, and splitting them into lines too would take twice as long.
@@ -98,11 +98,10 @@ def _history(label: str, text: str) -> tuple[Samples, float, str]:
     return samples, 1 / spacing if block[3] and spacing else spacing, units
 
 
-def _digitised_film(label: str, text: str) -> tuple[Samples, float, str]:
+def _analogue_history(label: str, text: str) -> tuple[Samples, float, str]:
     """Volume 1 of an analogue record: pairs of time and acceleration, at uneven times."""
     header = text[:HEADER_CHARACTERS]
     units = require(label, r"^UNITS OF UNCOR.*? SEC AND ([\w/]+)", header, "the acceleration block")[1]
     count = int(require(label, r"NO\. OF POINTS *= *(\d+)", header, "the number of points")[1])
     pairs = fixed_width_samples(label, filled_lines(text)[VOLUME_1_HEADER_LINES:], 2 * count, 10, 7)
-    grid = even_grid(label, pairs[::2])
-    return grid.place(pairs[1::2]), grid.dt_s, units
+    return *digitised_film(label, pairs), units

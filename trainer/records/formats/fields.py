@@ -8,8 +8,9 @@ import numpy as np
 
 from ...errors import PierwatchError
 from ..channel import Samples
-from ..limits import check_samples
+from ..limits import MAX_DT_S, check_samples
 from ..tables.cells import ends_mid_number
+from ..timebase import even_grid
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 FORTRAN_FORMAT = r"\(\s*(?:1P,?)?([1-9]\d*)\s*[IFEG]([1-9]\d*)"
@@ -60,6 +61,14 @@ def fixed_width_samples(label: str, lines: Sequence[str], count: int, per_line: 
     if following and re.fullmatch(r"[-+.\deE ]*\d *", following[0]):
         raise PierwatchError(f"{label}: holds more than the {count} samples that its header states")
     return fixed_width(label, lines, count, per_line, width)
+
+
+def digitised_film(label: str, pairs: Samples) -> tuple[Samples, float]:
+    """Even samples and their step, from the pairs of time and acceleration read off an analogue record."""
+    times_s, samples = pairs[: len(pairs) // 2 * 2].reshape(-1, 2).T
+    distinct = np.diff(times_s, prepend=-1.0) != 0  # close points round to one time
+    grid = even_grid(label, times_s[distinct], bridged_s=MAX_DT_S)  # a faint trace leaves short gaps
+    return grid.place(samples[distinct]), grid.dt_s
 
 
 def line_count(count: int, per_line: int) -> int:

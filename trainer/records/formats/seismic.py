@@ -130,11 +130,9 @@ def _with_sac_header(channel: Channel, header: Any) -> Channel:
         return replace(channel, fault=not_acceleration(channel.label, quantity))
     if header.get("cmpinc") in (0, 180) and channel.direction[-1:] not in ("E", "N"):
         return replace(channel, direction="Vertical")
-    return (
-        replace(channel, direction=f"{header.cmpaz % 360:g}")
-        if header.get("cmpinc") == 90 and "cmpaz" in header
-        else channel
-    )
+    if header.get("cmpinc") == 90 and "cmpaz" in header:
+        return replace(channel, direction=f"{header.cmpaz % 360:g}")
+    return channel
 
 
 def _sensor(stats: Any, inventories: Sequence[Any]) -> Any:

@@ -4,13 +4,12 @@ import numpy as np
 
 from ..channel import Channel, NoAccelerationError, not_acceleration
 from ..sources import InputFile
-from ..timebase import even_grid
-from .fields import clock_s, filled_lines, find, fixed_width, fixed_width_samples, require
+from .fields import clock_s, digitised_film, filled_lines, find, fixed_width, fixed_width_samples, require
 
 SIGNATURE = rb"\A\W*[0-5] +((UN)?CORRECTED ACCELEROGRAM|VELOCITY|DISPLACEMENT|RESPONSE SPECTRA|UNKNOWN)"
 SUFFIXES = (".smc",)
 UNKNOWN_INTEGER, UNKNOWN_REAL = -32768, 1e38
-SENSOR_NUMBER, DEGREES_FROM_UP, AZIMUTH, VALUE_COUNT = 8, 12, 13, 16
+SENSOR_NUMBER, DEGREES_FROM_UP, AZIMUTH, VALUE_COUNT, PRECISION = 8, 12, 13, 16, 46
 
 
 def read(file: InputFile) -> list[Channel]:
@@ -24,13 +23,12 @@ def read(file: InputFile) -> list[Channel]:
     integers = [int(value) for value in np.nan_to_num(fixed_width(label, numbers, 48, 8, 10))]
     rate_hz = float(fixed_width(label, numbers[6:], 50, 5, 15)[1])
     body = [line for line in numbers[16:] if not line.startswith("|")]
-    samples = fixed_width_samples(label, body, integers[VALUE_COUNT], 8, 10)
+    count = max(integers[VALUE_COUNT], 0)
+    per_line, width = (5, 14) if integers[PRECISION] == 8 else (8, 10)
     if 0 < rate_hz < UNKNOWN_REAL:
-        dt_s = 1 / rate_hz
-    else:  # digitised film: pairs of time and acceleration
-        pairs = samples[: len(samples) // 2 * 2]
-        grid = even_grid(label, pairs[::2])
-        samples, dt_s = grid.place(pairs[1::2]), grid.dt_s
+        samples, dt_s = fixed_width_samples(label, body, count, per_line, width), 1 / rate_hz
+    else:  # the USGS's own files of this kind have a stray line after the last pair
+        samples, dt_s = digitised_film(label, fixed_width(label, body, count, per_line, width))
 
     year, day, hour, minute, second, millisecond = integers[1:7]
     seconds_on = (day - 1) * 86400 + max(second, 0) + max(millisecond, 0) / 1000

@@ -50,7 +50,7 @@ class Heading:
     @property
     def is_time(self) -> bool:
         found = words(self.name)
-        return found in (["t"], ["sec"]) or bool(_TIME_WORDS.intersection(found) and not self.role)
+        return found in (["t"], ["sec"]) or bool(_TIME_WORDS & {*found[:1], *found[-1:]} and not self.role)
 
     @property
     def role(self) -> str | None:

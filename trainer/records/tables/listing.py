@@ -86,4 +86,4 @@ def bad_rows_error(label: str, causes: Sequence[tuple[int, str]]) -> PierwatchEr
     """One line that names every bad row."""
     count = len({line for line, _ in causes})
     listed = " | ".join(f"line {line}: {cause}" for line, cause in sorted(causes, key=lambda cause: cause[0]))
-    return PierwatchError(f"{label} has {count} bad row{'s' * (count > 1)}: {listed}")
+    return PierwatchError(f"{label} has {count} bad row{'s' * (count > 1)}: {' '.join(listed.split())}")

@@ -1,10 +1,11 @@
 """Delimited text, read a block at a time so that memory follows the samples and not the text."""
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -30,11 +31,11 @@ def read(file: InputFile, options: ReadOptions) -> list[Channel]:
         check_limit(file.label, lines - 1, MAX_SAMPLES, "rows of samples")
     with file.open_text() as stream:
         blocks = _blocks(file.label, stream)
-        first = next(blocks, "")
+        first = next(blocks, [])
         layout = _layout(file.label, first)
         table = _Table(file.label, layout, options)
-        for block in chain([first.split("\n", layout.first_row)[-1]], blocks):
-            table.add(block)
+        for lines in chain([first[layout.first_row :]], blocks):
+            table.add(lines)
     bare = not any(heading.text for heading in layout.headings)
     return to_channels(file.label, table.columns(), options.dt_s, bare_text=bare)
 
@@ -43,24 +44,24 @@ def is_table(file: InputFile) -> bool:
     """False for text that is plainly something else, such as notes or a list of files."""
     try:
         with file.open_text() as stream:
-            _layout(file.label, next(_blocks(file.label, stream), ""))
+            _layout(file.label, next(_blocks(file.label, stream), []))
     except PierwatchError as error:
         return not isinstance(error, NoAccelerationError)
     return True
 
 
-def _layout(label: str, block: str) -> Layout:
-    if "\0" in block[:1000]:
+def _layout(label: str, lines: list[str]) -> Layout:
+    if any("\0" in line for line in lines[:2]):
         raise NoAccelerationError(f"{label} is in no known format; if it is a table, save it as UTF-8 CSV")
-    return find_layout(label, block.split("\n"))
+    return find_layout(label, lines)
 
 
-def _blocks(label: str, stream: IO[str]) -> Iterator[str]:
+def _blocks(label: str, stream: IO[str]) -> Iterator[list[str]]:
+    """Lines, of which the last is empty unless the file lacks its last line end."""
     while block := stream.read(BLOCK_CHARACTERS):
-        block += stream.readline(MAX_LINE_CHARACTERS + 1)
-        if "\0" not in block[:1000]:
-            check_limit(label, max(map(len, block.split("\n"))), MAX_LINE_CHARACTERS, "characters in a line")
-        yield block
+        lines = (block + stream.readline(MAX_LINE_CHARACTERS + 1)).split("\n")
+        check_limit(label, max(map(len, lines)), MAX_LINE_CHARACTERS, "characters in a line")
+        yield lines
 
 
 class _Table:
@@ -92,12 +93,11 @@ class _Table:
         self._parts: dict[int, list[Samples]] = {at: [] for at in sorted(time + sensors)}
         self._faults: dict[int, str] = {}
 
-    def add(self, block: str) -> None:
-        """Parse whole lines."""
-        lines = block.split("\n")
-        if block.strip():
+    def add(self, lines: list[str]) -> None:
+        """Parse the next block."""
+        if any(map(str.strip, lines)):
             live = [at for at in self._parts if at not in self._faults]
-            parsed = self._parse_clean(block, lines, live) or self._parse_by_cell(lines, live)
+            parsed = self._parse_clean(lines, live) or self._parse_by_cell(lines, live)
             for at, values in parsed.items():
                 self._parts[at].append(values)
         self._next_line += len(lines) - 1
@@ -107,15 +107,15 @@ class _Table:
         if lines[-1].strip():
             self._check_last_number(lines)
 
-    def _parse_clean(self, block: str, lines: list[str], live: list[int]) -> dict[int, Samples] | None:
+    def _parse_clean(self, lines: list[str], live: list[int]) -> dict[int, Samples] | None:
         """NumPy's parser, which is ten times faster but takes only regular rows of finite numbers."""
         layout = self._layout
         if layout.decimal_comma and layout.delimiter == ",":
             return None
         if layout.decimal_comma:
-            lines = block.translate(SWAP_MARKS).split("\n")
+            lines = "\n".join(lines).translate(SWAP_MARKS).split("\n")
         fields = [(str(at), "f8" if at in live else "U1") for at in range(len(layout.example))]
-        clocks = {at: reader for at, reader in self._clocks.items() if at in live}
+        clocks: dict[int | str, Any] = {at: reader for at, reader in self._clocks.items() if at in live}
         try:
             rows = np.loadtxt(
                 lines,
@@ -139,7 +139,7 @@ class _Table:
         parsed: dict[int, list[float]] = {at: [] for at in live}
         for line_number, line in enumerate(lines, self._next_line):
             cells = split_cells(line, layout.delimiter)
-            if not any(cells) or cells[0].startswith("#") and not cells[0][1:2].isupper():
+            if not any(cells) or re.match("#(?![A-Z/]{3})", cells[0]):  # a comment, but not Excel's #N/A
                 continue
             if len(cells) < (needed if layout.delimiter else width) or any(cells[width:]):
                 raise PierwatchError(

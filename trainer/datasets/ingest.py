@@ -1,0 +1,75 @@
+"""A dataset from a user's own analyses or tests (docs/ingest.md)."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import PierwatchError
+from ..files import PathLike
+from ..progress import progress_bar
+from ..records.offsets import sensor_offsets
+from ..records.options import NO_OPTIONS, ReadOptions
+from ..records.reading import read_record
+from ..records.record import CHANNEL_NAMES, Record
+from ..records.sources import split_source
+from ..records.tables.listing import bad_rows_error
+from .manifest import read_manifest
+from .runs import Description, Run, Thresholds, peak_ground_velocity_m_s
+from .store import Dataset, DatasetWriter, pack_response, write_dataset
+
+DEFAULT_THRESHOLDS = Thresholds()
+
+
+def ingest(
+    manifest: PathLike,
+    out: PathLike,
+    read_options: ReadOptions = NO_OPTIONS,
+    thresholds: Thresholds = DEFAULT_THRESHOLDS,
+    noise_ratio: float = 0.0,
+    seed: int = 0,
+) -> Dataset:
+    """Store the records that `manifest` lists, less their offsets, with their drifts and earthquakes.
+
+    `noise_ratio` and `seed` are only stored; training adds the noise. If any row is bad, the error names
+    every such row and nothing is written.
+    """
+    if not 0 <= noise_ratio <= 1:
+        raise PierwatchError(f"--noise is {noise_ratio:g}; give a ratio from 0 to 1 (30 % is 0.3)")
+    manifest = Path(manifest)
+    entries = read_manifest(manifest)
+    inputs = [path for entry in entries for path in split_source(entry.source, manifest.parent)]
+    if Path(out).is_file() and any(path.is_file() and path.samefile(out) for path in [manifest, *inputs]):
+        raise PierwatchError(f"{out} is one of the inputs; name another file for --out")
+    causes = [(entry.line, fault) for entry in entries for fault in entry.faults]
+    description = Description(manifest.stem, noise_ratio, seed, thresholds, {"manifest": manifest.name})
+    with write_dataset(out, description) as writer, progress_bar("Reading", len(entries), "file") as bar:
+        for entry in entries:
+            try:
+                record = _read_response(entry.source, read_options, manifest.parent) if entry.source else None
+            except (PierwatchError, OSError) as error:
+                causes.append((entry.line, str(error)))
+            else:
+                if record and entry.drift_ratio is not None and not causes:
+                    _add(writer, entry.source, entry.earthquake, entry.drift_ratio, record)
+            bar.update()
+        if causes:
+            raise bad_rows_error(str(manifest), causes)
+    return Dataset(out)
+
+
+def _read_response(source: str, options: ReadOptions, folder: Path) -> Record:
+    record = read_record(source, options, folder)
+    moves = np.ptp(record.acceleration_m_s2, axis=0) > 0
+    if not moves.all():  # a node takes such a channel for a dead sensor
+        still = " and ".join(name for name, moved in zip(CHANNEL_NAMES, moves, strict=True) if not moved)
+        raise PierwatchError(f"{source}: {still} never changes; a response needs motion along both axes")
+    return record
+
+
+def _add(writer: DatasetWriter, name: str, earthquake: str, drift_ratio: float, record: Record) -> None:
+    acceleration_m_s2 = record.acceleration_m_s2.astype(np.float64)
+    acceleration_m_s2 -= sensor_offsets(acceleration_m_s2, record.dt_s)
+    ground_m_s2, top_m_s2 = acceleration_m_s2[:, :2], acceleration_m_s2[:, 2:]
+    motion = writer.add_motion(name, record.dt_s, ground_m_s2)
+    run = Run(name, earthquake, drift_ratio, peak_ground_velocity_m_s(ground_m_s2, record.dt_s), motion)
+    writer.add_run(run, pack_response(top_m_s2, None))
