@@ -139,6 +139,12 @@ def cannot_stand(bridge: Bridge) -> PierwatchError:
     )
 
 
+def check_not_crushed(bridge: Bridge, shortening_m: float) -> None:
+    """A deck may find equilibrium on its abutments after gravity has crushed the columns."""
+    if shortening_m > bridge.columns.cover.peak_strain * bridge.columns.height_m:
+        raise cannot_stand(bridge)
+
+
 def peak_drift_ratio(bridge: Bridge, sways_m: NDArray[np.floating]) -> float:
     """The largest drift of any column; the rows of `sways_m` are each top's x and y in turn."""
     return math.sqrt((sways_m[0::2] ** 2 + sways_m[1::2] ** 2).max()) / bridge.columns.height_m

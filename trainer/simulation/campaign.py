@@ -87,6 +87,10 @@ def simulate(
             for outcomes in run_tasks(bridge, engine, tasks, jobs, scheduler):
                 journal.add(outcomes)
                 bar.update(len(outcomes))
+        if all(isinstance(journal[key], Failure) for key in keys):
+            cause = f"{cases[0].name} {journal[keys[0]]}"
+            journal.clear()
+            raise PierwatchError(f"every analysis failed ({cause}); check the levels and the bridge")
         with write_dataset(out, Description(bridge.name, noise_ratio, seed, thresholds, source)) as writer:
             for motion, ground in zip(ground_motions, grounds, strict=True):
                 writer.add_motion(motion.name, STEP_S, ground)
@@ -98,11 +102,6 @@ def simulate(
                 earthquake = ground_motions[case.motion].earthquake
                 run = Run(earthquake=earthquake, drift_ratio=outcome.drift_ratio, **vars(case))
                 writer.add_run(run, outcome.response)
-            if len(failed) == len(cases):
-                first = failed[0]
-                raise PierwatchError(
-                    f"every analysis failed ({first['name']} {first['cause']}); lower the levels"
-                )
     return Dataset(out)
 
 

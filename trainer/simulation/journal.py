@@ -43,6 +43,13 @@ class Journal:
             insert = "INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?, ?, ?, ?)"
             self._database.executemany(insert, [(_checksum(*row), *row) for row in rows])
 
+    def __bool__(self) -> bool:
+        return self._database.execute("SELECT 1 FROM outcomes LIMIT 1").fetchone() is not None
+
+    def clear(self) -> None:
+        with self._database:
+            self._database.execute("DELETE FROM outcomes")
+
     def __getitem__(self, key: bytes) -> Outcome:
         query = "SELECT number, toppled, top, tilt FROM outcomes WHERE key = ?"
         number, toppled, top, tilt = self._database.execute(query, [key]).fetchone()
@@ -55,7 +62,7 @@ def _checksum(key: bytes, number: float, toppled: int, top: bytes, tilt: bytes) 
 
 @contextmanager
 def open_journal(dataset: Path) -> Iterator[Journal]:
-    """The journal of `dataset`. It is removed when the block succeeds."""
+    """The journal of `dataset`. It outlives the block only if that fails with outcomes in it."""
     path = dataset.with_name(f"{dataset.name}.partial")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -67,7 +74,14 @@ def open_journal(dataset: Path) -> Iterator[Journal]:
                 "CREATE TABLE IF NOT EXISTS outcomes (checksum, key UNIQUE, number, toppled, top, tilt); "
                 "COMMIT"
             )
-            yield Journal(database)
+            journal, spent = Journal(database), False
+            try:
+                yield journal
+                spent = True
+            finally:
+                if spent or not journal:
+                    database.close()
+                    path.unlink()
     except sqlite3.Error as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
             raise PierwatchError(
@@ -75,4 +89,3 @@ def open_journal(dataset: Path) -> Iterator[Journal]:
             ) from error
         fix = "" if isinstance(error, sqlite3.OperationalError) else "; delete it to start again"
         raise PierwatchError(f"{path}: {error}{fix}") from error
-    path.unlink()

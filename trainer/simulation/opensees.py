@@ -22,6 +22,7 @@ from .analysis import (
     Engine,
     Failure,
     cannot_stand,
+    check_not_crushed,
     force_tolerance_n,
     peak_drift_ratio,
     rayleigh_factors,
@@ -142,6 +143,7 @@ def _build(frame: Frame) -> None:
     _set_analysis("Static", ("LoadControl", 0.2), force_tolerance_n(frame, 0.0))
     if ops.analyze(5) != 0:
         raise cannot_stand(frame.bridge)
+    check_not_crushed(frame.bridge, max(-ops.nodeDisp(top, 3) for top in frame.column_tops))
     ops.loadConst("-time", 0.0)
 
 

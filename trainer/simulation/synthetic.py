@@ -6,6 +6,7 @@ spread wider than recorded motions do: this is training data, not a hazard model
 """
 
 import math
+from typing import cast
 
 import numpy as np
 import scipy.fft
@@ -16,7 +17,7 @@ from ..errors import PierwatchError
 from ..records.record import GroundMotion
 from .analysis import STEP_S
 
-Series = NDArray[np.float64]
+Series = NDArray[np.floating]
 
 MAX_MOTIONS = 20_000
 SHORTEST_S = 10.0
@@ -51,7 +52,7 @@ def _generate(random: np.random.Generator, longest_s: float) -> NDArray[np.float
     time_s = np.arange(round(length_s / STEP_S)) * STEP_S
 
     envelopes = _envelopes(random, time_s, onset_s, strong_s)
-    padded = scipy.fft.next_fast_len(len(time_s) * 3 // 2, real=True) or len(time_s)
+    padded = cast(int, scipy.fft.next_fast_len(len(time_s) * 3 // 2, real=True))
     frequency_hz = np.maximum(np.fft.rfftfreq(padded, STEP_S), 1e-6)
     # Noise is shaped in time first and in frequency last, so that no envelope leaks into long periods.
     noise = random.standard_normal((2, len(time_s)))

@@ -1,8 +1,10 @@
 """Spreads analyses over this machine's cores, or over a Dask cluster."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any, cast
 
 import joblib
 import numpy as np
@@ -11,7 +13,7 @@ from numpy.typing import NDArray
 from ..datasets.runs import turn
 from ..datasets.store import pack_response
 from ..errors import PierwatchError
-from .analysis import Failure, build_engine
+from .analysis import Failure, build_engine, source_digest
 from .bridge import Bridge
 from .journal import Finished, Outcome
 
@@ -37,15 +39,16 @@ def run_tasks(
         joblib.delayed(_run_batch)(bridge, engine, ordered[first : first + size])
         for first in range(0, len(ordered), size)
     )
-    # The fast engine releases the interpreter lock. OpenSees holds one model a process.
-    local = (
-        joblib.parallel_config(backend="threading" if engine == "fast" else "loky")
-        if scheduler is None
-        else _cluster(scheduler)
-    )
-    with local:
-        parallel = joblib.Parallel(jobs or -1, return_as="generator_unordered", batch_size=1, max_nbytes=None)
-        yield from parallel(calls)
+    # The fast engine releases the interpreter lock, while OpenSees holds one model a process.
+    backend = "threading" if engine == "fast" else "loky"
+    options: dict[str, Any] = {"return_as": "generator_unordered", "batch_size": 1, "max_nbytes": None}
+    with joblib.parallel_config(backend) if scheduler is None else _cluster(scheduler):
+        try:
+            yield from cast(
+                Iterator[list[tuple[bytes, Outcome]]], joblib.Parallel(jobs or -1, **options)(calls)
+            )
+        except BrokenExecutor as error:
+            raise PierwatchError("a worker process died; run the same command again to resume") from error
 
 
 def _run_batch(bridge: Bridge, engine: str, tasks: list[Task]) -> list[tuple[bytes, Outcome]]:
@@ -74,5 +77,11 @@ def _cluster(scheduler: str) -> Iterator[None]:
             client.wait_for_workers(1, timeout=CONNECT_TIMEOUT_S)
         except TimeoutError as error:
             raise PierwatchError(f"the Dask scheduler at {scheduler} has no workers; start some") from error
+        try:
+            digests = set(client.run(source_digest).values())
+        except (ImportError, AttributeError):
+            digests = set()
+        if digests != {source_digest()}:
+            raise PierwatchError(f"install this release of Pierwatch on every worker of {scheduler}")
         with joblib.parallel_config(backend="dask", client=client):
             yield

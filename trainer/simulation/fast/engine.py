@@ -18,6 +18,7 @@ from ..analysis import (
     Engine,
     Failure,
     cannot_stand,
+    check_not_crushed,
     force_tolerance_n,
     peak_drift_ratio,
     rayleigh_factors,
@@ -167,6 +168,7 @@ class FastEngine(Engine):
         creep_m = np.ptp(outputs[-50:, FIRST_COLUMN_X:], axis=0).max()
         if not creep_m < 1e-5 * self._shapes.height_m:
             raise cannot_stand(self._frame.bridge)
+        check_not_crushed(self._frame.bridge, self._rest.channels["lanes"][0, self._shapes.axial_rows].max())
         self._rest.modes["velocity"] = self._rest.modal["lanes"][1] = 0
         self._rest.parts[["start_rate", "rate", "acceleration"]] = 0
         self._rest.parts["start"] = self._rest.parts["deformation"]
