@@ -1,1 +1,3 @@
-"""The MicroPython node. The host imports its signal chain and link codec unchanged."""
+"""The MicroPython node. The host imports its signal chain, link codec and file formats unchanged."""
+
+VERSION = "0.1.0"

@@ -9,7 +9,7 @@ PROTOCOL_VERSION = 1
 # Requests that every node answers. A reply's kind is the request's plus REPLY, or REFUSED.
 HELLO, START, SAMPLES, END = range(1, 5)
 # Requests that only a field node answers.
-STATUS, SET_CLOCK, SELF_TEST, LIST_EVENTS, READ_FILE, ACKNOWLEDGE, KNOWN_ANSWER, COMMIT, STOP = range(16, 25)
+STATUS, SET_CLOCK, SELF_TEST, LIST_EVENTS, READ_FILE, ACKNOWLEDGE, COMMIT, STOP = range(16, 24)
 REPLY = 0x80
 HEARTBEAT = 0xFE
 REFUSED = 0xFF
@@ -21,6 +21,7 @@ GREETING = "<BBHH"  # version, 1 for a field node, window bytes, longest line by
 BLOCK = "<BBI"  # drill, events received modulo 256, first sample; then the samples
 PROGRESS = "<BI"  # events found modulo 256, samples taken; then the event that the host lacks, if any
 SAMPLE_BYTES = 10
+FILE_PART = "<IBI"  # event number, 1 for its waveform, offset
 
 _EVENT = "<BBHII"  # verdict, feature count, flags, start sample, samples; then signed words
 _EVENT_BYTES = 12
@@ -41,5 +42,6 @@ def pack_event(event: Event) -> bytes:
 
 def unpack_event(packed: bytes) -> Event:
     verdict, feature_count, flags, start_sample, samples = struct.unpack_from(_EVENT, packed)
-    words = struct.unpack_from(f"<{_FIXED_WORDS + feature_count}i", packed, _EVENT_BYTES)
+    word_count = _FIXED_WORDS + feature_count if feature_count else 0  # a reset leaves no figures
+    words = struct.unpack_from(f"<{word_count}i", packed, _EVENT_BYTES)
     return Event(verdict, flags, start_sample, samples, words[:4], words[11:], words[4:8], words[8:11])

@@ -1,0 +1,1 @@
+"""Default pins for each board, and the hardware behind them."""

@@ -1,0 +1,66 @@
+"""Everything that the node needs from `machine`."""
+
+import machine
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+WATCHDOG_MS = 8000  # an RP2040 allows 8388
+_RESET_CAUSES = {
+    "PWRON_RESET": "power_on",
+    "WDT_RESET": "watchdog",
+    "HARD_RESET": "reset",
+    "SOFT_RESET": "reset",
+}
+
+
+class Board:
+    """A microcontroller, wired as its config says."""
+
+    def __init__(self, config: "Any") -> None:
+        self.console_buffer_bytes: int = config.CONSOLE_BUFFER_BYTES
+        self.in_service = not machine.Pin(config.SERVICE_PIN, machine.Pin.IN, machine.Pin.PULL_UP).value()
+        self.buses = [_bus(config.SPI_HZ, *wiring) for wiring in (config.GROUND_SPI, config.TOP_SPI)]
+        causes = {getattr(machine, name, None): cause for name, cause in _RESET_CAUSES.items()}
+        self.reset_cause = causes.get(machine.reset_cause(), "other")
+        self._alarm = machine.Pin(config.ALARM_PIN, machine.Pin.OUT)
+        self._heartbeat = machine.Pin(config.HEARTBEAT_PIN, machine.Pin.OUT)
+        self._watchdog = None if self.in_service else machine.WDT(timeout=WATCHDOG_MS)
+
+    def show(self, alarm: bool, heartbeat: bool) -> None:
+        self._alarm.value(alarm)
+        self._heartbeat.value(heartbeat)
+
+    def feed_watchdog(self) -> None:
+        if self._watchdog:
+            self._watchdog.feed()
+
+
+class Desk:
+    """The unix port: no pins, sensors or watchdog, so only drills."""
+
+    console_buffer_bytes = 2048
+    in_service = False
+    buses = ()
+    reset_cause = "power_on"
+
+    def show(self, alarm: bool, heartbeat: bool) -> None:
+        pass
+
+    def feed_watchdog(self) -> None:
+        pass
+
+
+def open_board(config: "Any") -> "Board | Desk":
+    return Board(config) if hasattr(machine, "Pin") else Desk()
+
+
+def _bus(
+    hz: int, number: int, sck: int, mosi: int, miso: int, select: int
+) -> "tuple[machine.SPI, machine.Pin]":
+    chip_select = machine.Pin(select, machine.Pin.OUT, value=1)
+    spi = machine.SPI(
+        number, hz, polarity=0, phase=0, sck=machine.Pin(sck), mosi=machine.Pin(mosi), miso=machine.Pin(miso)
+    )
+    return spi, chip_select

@@ -1,0 +1,59 @@
+"""Answers the host's requests."""
+
+import struct
+
+from . import frames, messages
+from .console import Console
+from .drill import Drill
+from .messages import FAILED, MALFORMED, REFUSED, REPLY, UNKNOWN_KIND, Refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+
+def unpack_request(layout: str, payload: bytes) -> "tuple[int, ...]":
+    if len(payload) != struct.calcsize(layout):
+        raise Refusal(MALFORMED, "")
+    return struct.unpack(layout, payload)
+
+
+class Server:
+    """`field_handlers` maps further kinds of request to functions from payload to reply."""
+
+    def __init__(
+        self, model: "Any", window_bytes: int, field_handlers: "dict[int, Callable[[bytes], bytes]]"
+    ) -> None:
+        self.console = Console(window_bytes)
+        self.drill = Drill(model, frames.payload_room(window_bytes))
+        self._decoder = frames.Decoder(window_bytes)
+        greeting = struct.pack(messages.GREETING, messages.PROTOCOL_VERSION, 1, window_bytes, window_bytes)
+        self._handlers: dict[int, Callable[[bytes], bytes]] = {
+            messages.HELLO: lambda _: greeting + model.LEGEND.encode(),
+            messages.START: self.drill.start,
+            messages.SAMPLES: self.drill.take,
+            messages.END: self.drill.end,
+        }
+        self._handlers.update(field_handlers)
+
+    def serve(self) -> None:
+        """Answer what has arrived, without waiting for more."""
+        received = self.console.read()
+        if received:
+            for kind, tag, payload in self._decoder.feed(received):
+                if kind < REPLY:
+                    self.console.send(self._answer(kind, tag, payload))
+        self.console.write()
+        self.drill.expire()
+
+    def _answer(self, kind: int, tag: int, payload: bytes) -> bytes:
+        try:
+            if kind not in self._handlers:
+                raise Refusal(UNKNOWN_KIND, "")
+            return frames.encode(kind + REPLY, tag, self._handlers[kind](payload))
+        except Refusal as refusal:
+            code, explanation = refusal.args
+        except (OSError, MemoryError) as error:  # no request is worth the end of the watch
+            code, explanation = FAILED, repr(error)
+        return frames.encode(REFUSED, tag, bytes([code]) + explanation.encode())

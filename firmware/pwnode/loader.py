@@ -1,0 +1,38 @@
+"""Pierwatch's main.py: starts the node from the slot that `pierwatch flash` chose, or from beside this file.
+
+An update gets one boot on trial. Unless a host confirms it, the next boot is of the previous slot.
+"""
+
+import gc
+import os
+import sys
+
+import machine
+
+
+def _named_slot(pointer: str) -> str:
+    try:
+        with open(pointer) as file:
+            return file.read()
+    except OSError:
+        return ""
+
+
+def _start() -> None:
+    trial = _named_slot("trial")
+    if trial:
+        os.remove("trial")
+        if hasattr(machine, "WDT"):
+            machine.WDT(timeout=8000)  # a failure from here on ends in a restart
+    slot = trial or _named_slot("active")
+    if slot:
+        sys.path.insert(0, slot)
+    gc.threshold(4096)  # or what is loaded lies scattered among the garbage, and no large block is left
+    model, config, node = __import__("model"), __import__("config"), __import__("pwnode.node").node
+    gc.collect()
+    gc.threshold(16384)
+    node.main(config, model, trial)
+
+
+if __name__ == "__main__":
+    _start()

@@ -1,0 +1,163 @@
+"""The main loop, and the requests that operate a node in the field."""
+
+import json
+import sys
+
+import micropython
+from micropython import const
+
+from . import VERSION
+from .boards.hardware import Board, Desk, open_board
+from .event import VERDICTS
+from .link import frames, messages
+from .link.messages import BUSY, Refusal
+from .link.server import Server, unpack_request
+from .station import Station
+from .storage import flash
+from .storage.log import entry_path, waveform_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_HEARTBEAT_S = const(10)
+_TRIAL_S = const(120)
+_FILE_PART_BYTES = const(768)
+_LAST_WORDS = "last_words"  # an RP2 cannot tell a restart that was asked for from a hang
+
+
+class Node:
+    """`trial` names the slot that this code runs from, if an update still awaits its confirmation."""
+
+    def __init__(self, config: "Any", model: "Any", board: "Board | Desk", trial: str = "") -> None:
+        self.station = Station(config, model, board)
+        self._stop_cause = ""
+        self._model = model
+        self._trial = trial
+        self._turns = 0
+        self._reset_cause = board.reset_cause
+        if flash.exists(_LAST_WORDS):
+            self._reset_cause = flash.read(_LAST_WORDS).decode()
+            self.station.flash.remove(_LAST_WORDS)
+        handlers = {
+            messages.STATUS: self._status,
+            messages.SET_CLOCK: self._set_clock,
+            messages.SELF_TEST: self._self_test,
+            messages.LIST_EVENTS: self._list_events,
+            messages.READ_FILE: self._read_file,
+            messages.ACKNOWLEDGE: self._acknowledge,
+            messages.COMMIT: self._commit,
+            messages.STOP: self._stop,
+        }
+        self.server = Server(model, board.console_buffer_bytes, handlers)
+
+    def turn(self) -> None:
+        """One round of everything, then a short sleep."""
+        station = self.station
+        station.sample()
+        more_to_write = station.recorder.work()
+        self.server.serve()
+        if station.clock.tick():
+            self._each_second()
+        # An uneven pace looks at each sensor's clock at all of its phases.
+        self._turns = (self._turns + 5) % 13
+        self.server.console.wait(0 if more_to_write else 20 + self._turns)
+
+    def run(self) -> None:
+        """Watch until asked to stop. The watchdog then restarts the board, unless a host feeds it."""
+        micropython.kbd_intr(-1)  # line noise must not be taken for Ctrl-C
+        try:
+            while not self._stop_cause:
+                self.turn()
+            self._leave_word(self._stop_cause)
+            for _ in range(10):
+                self.server.console.write()
+                self.server.console.wait(1)
+        except EOFError:
+            pass  # the unix port's terminal has gone
+        except Exception as error:
+            self._leave_word(f"crash: {error!r}")
+            raise
+        finally:
+            micropython.kbd_intr(3)
+
+    def _leave_word(self, cause: str) -> None:
+        with open(_LAST_WORDS, "w") as file:
+            file.write(cause)
+
+    def _each_second(self) -> None:
+        station, console = self.station, self.server.console
+        station.show()
+        if station.clock.uptime_s % _HEARTBEAT_S == 0 and not console.backlog_bytes():
+            console.send(frames.encode(messages.HEARTBEAT, 0, self._status(b"")))
+        if self._trial and station.clock.uptime_s > _TRIAL_S and not station.recorder.busy():
+            self._stop_cause = "unconfirmed update"
+
+    def _status(self, _payload: bytes) -> bytes:
+        station = self.station
+        log, now = station.log, station.clock.now()
+        status = {
+            "firmware": VERSION,
+            "micropython": ".".join(str(part) for part in sys.implementation.version[:3]),
+            "model_hash": self._model.MODEL_HASH,
+            "on_trial": bool(self._trial),
+            "boot": now.boot,
+            "uptime_s": now.uptime_s,
+            "unix_s": now.unix_s,
+            "reset_cause": self._reset_cause,
+            "healthy": station.sampler.healthy(),
+            "sensors": {track.name: track.status() for track in station.sampler.tracks},
+            "in_event": station.recorder.busy(),
+            "in_drill": self.server.drill.monitor is not None,
+            "alarm": VERDICTS[log.worst_unacknowledged()] if station.alarm else None,
+            "events": len(log.events),
+            "last_event": max(list(log.events) + [0]),
+            "acknowledged": log.acknowledged,
+            "storage_fault": station.recorder.fault,
+            "callback_fault": station.callback_fault,
+        }
+        return json.dumps(status).encode()
+
+    def _set_clock(self, payload: bytes) -> bytes:
+        self.station.clock.set(*unpack_request("<I", payload))
+        return b""
+
+    def _self_test(self, _payload: bytes) -> bytes:
+        self._refuse_during_event()
+        return json.dumps({track.name: track.self_test() for track in self.station.sampler.tracks}).encode()
+
+    def _list_events(self, _payload: bytes) -> bytes:
+        log = self.station.log
+        return json.dumps([(number, number in log.waveforms) for number in sorted(log.events)]).encode()
+
+    def _read_file(self, payload: bytes) -> bytes:
+        number, waveform, offset = unpack_request(messages.FILE_PART, payload)
+        return flash.read((waveform_path if waveform else entry_path)(number), offset, _FILE_PART_BYTES)
+
+    def _acknowledge(self, payload: bytes) -> bytes:
+        self.station.log.acknowledge(*unpack_request("<I", payload))
+        self.station.update_alarm()
+        return b""
+
+    def _commit(self, _payload: bytes) -> bytes:
+        if self._trial:
+            self.station.flash.replace("active", self._trial.encode())
+            self._trial = ""
+        return b""
+
+    def _stop(self, _payload: bytes) -> bytes:
+        self._refuse_during_event()
+        self._stop_cause = "update"
+        return b""
+
+    def _refuse_during_event(self) -> None:
+        if self.station.recorder.busy():
+            raise Refusal(BUSY, "an event is in progress")
+
+
+def main(config: "Any", model: "Any", trial: str) -> None:
+    board = open_board(config)
+    if board.in_service:
+        print("pierwatch: the service pin is grounded, so the node is not watching")
+    else:
+        Node(config, model, board, trial).run()

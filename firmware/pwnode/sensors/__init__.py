@@ -1,0 +1,1 @@
+"""From two accelerometers' FIFOs to one stream of samples on the board's clock."""

@@ -1,0 +1,1 @@
+"""Updating a node and operating it in the field."""

@@ -1,0 +1,1 @@
+"""Nodes that run on this computer, each behind a serial port."""

@@ -1,0 +1,1 @@
+"""Records and datasets streamed through a node, and compared with the host."""

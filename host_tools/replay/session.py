@@ -1,0 +1,120 @@
+"""Replays cases through one node."""
+
+import math
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...firmware.pwnode.event import VERDICTS, Event
+from ...trainer.assessment import Assessment, assess
+from ...trainer.errors import PierwatchError
+from ...trainer.files import PathLike
+from ...trainer.model.file import load_model
+from ...trainer.model.legend import Legend
+from ...trainer.model.model import Model
+from ...trainer.progress import progress_bar
+from ...trainer.records.options import NO_OPTIONS, ReadOptions
+from ..emulators.launch import emulate
+from ..link.connection import Link, connect
+from ..link.drill import stream
+from .cases import Case, Source, find_cases
+
+
+@dataclass(frozen=True)
+class Replayed:
+    """What the node made of one case."""
+
+    assessment: Assessment
+    legend: Legend
+    counts: NDArray[np.int32]  # as sent: (samples, 4), with the lead-in and the tail
+    seconds: float
+    mismatch: (
+        str | None
+    )  # how it differs from the host; None if it does not, or there was no model to compare
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A case that could not be sent. The others still are."""
+
+    label: str
+    cause: str
+
+
+def replay(
+    sources: Iterable[Source],
+    *,
+    port: str | None = None,
+    emulator: str | None = None,
+    model: Model | PathLike | None = None,
+    options: ReadOptions = NO_OPTIONS,
+    real_time: bool = False,
+    limit: int | None = None,
+) -> Iterator[Replayed | Unreadable]:
+    """Stream records, folders of them and datasets through the node at `port`, or one in `emulator`.
+
+    With `model`, which an emulator needs, each result is compared with the host's, bit for bit.
+    """
+    if (port is None) == (emulator is None):
+        raise PierwatchError("give either --port URL, or --emulate NAME with --model MODEL")
+    model = None if model is None else load_model(model)
+    cases = find_cases(sources, options, limit)
+    with ExitStack() as stack:
+        if emulator:
+            if model is None:
+                raise PierwatchError("--emulate needs --model MODEL")
+            port = stack.enter_context(emulate(emulator, model))
+        link = stack.enter_context(connect(port, 30.0) if emulator else connect(port))
+        legend = Legend.from_json(link.legend)
+        model = model and _as_on_node(model, legend, link)
+        for case in cases:
+            yield _replay_case(link, legend, model, case, real_time)
+
+
+def _as_on_node(model: Model, legend: Legend, link: Link) -> Model:
+    if model.legend.model_hash == legend.model_hash:
+        return model
+    if (exact := model.exact()).legend.model_hash == legend.model_hash:
+        return exact
+    raise PierwatchError(
+        f"the node on {link.url} runs model {legend.model_hash}, not {model.legend.model_hash}; "
+        "flash this model, or leave out --model"
+    )
+
+
+def _replay_case(
+    link: Link, legend: Legend, model: Model | None, case: Case, real_time: bool
+) -> Replayed | Unreadable:
+    try:
+        name, counts = case.load(legend.profile)
+    except PierwatchError as error:
+        return Unreadable(case.label, str(error))
+    except OSError as error:
+        return Unreadable(case.label, f"{error.filename}: {error.strerror}")
+    started = time.perf_counter()
+    with progress_bar(name, len(counts), "sample") as bar:
+        rate_hz = legend.profile.rate_hz if real_time else math.inf
+        events = stream(link, counts, rate_hz, lambda taken: bar.update(taken - bar.n))
+    seconds = time.perf_counter() - started
+    assessment = assess(name, events, legend, model and model.undamaged)
+    return Replayed(assessment, legend, counts, seconds, model and compare_with_host(model, counts, events))
+
+
+def compare_with_host(model: Model, counts: NDArray[np.int32], events: list[Event]) -> str | None:
+    """The first difference between a node's events and the host's, if there is one."""
+    from ...trainer.features.measuring import find_events  # brings numba, which a bare replay can skip
+
+    expected = find_events(model.tables, counts)
+    if len(events) != len(expected):
+        return f"the node found {len(events)} events, the host {len(expected)}"
+    for node, host in zip(events, expected, strict=True):
+        if node.verdict != host.verdict:
+            return f"the node says {VERDICTS[node.verdict]}, the host {VERDICTS[host.verdict]}"
+        for field, value in vars(host).items():
+            if getattr(node, field) != value:
+                return f"{field} differ: the node has {getattr(node, field)}, the host {value}"
+    return None
