@@ -5,7 +5,11 @@ A kernel gives the same bits with 32-bit words, the unix port's 64-bit words and
 - A load of a negative number is unsigned on some targets. Store it with a bias, or load it as
   `((word + HALF) & MASK) - HALF`.
 - Arrays travel between kernels as objects, never as pointers.
-- A kernel with no result is annotated `-> object`: viper does not parse `-> None`.
+
+In a hot loop, each of these is worth about a third of the time:
+- Walk an array with `ptr32(uint(words) + byte_offset)`, and index it with constants.
+- Only the first two arguments live in registers, so they are the ones to walk.
+- Write `words[1] = words[1] + x`. With `+=`, viper forgets that the index is constant.
 """
 
 import sys
@@ -14,8 +18,8 @@ if sys.implementation.name == "micropython":
     import micropython
     from micropython import const
 
-    ptr8 = ptr16 = ptr32 = None  # the compiler knows these by name
+    ptr8 = ptr16 = ptr32 = uint = None  # the compiler knows these by name
 else:
-    from ..viper_on_host import const, micropython, ptr8, ptr16, ptr32
+    from ..viper_on_host import const, micropython, ptr8, ptr16, ptr32, uint
 
-__all__ = ["const", "micropython", "ptr8", "ptr16", "ptr32"]
+__all__ = ["const", "micropython", "ptr8", "ptr16", "ptr32", "uint"]

@@ -12,3 +12,4 @@ def const(value: int) -> int: ...
 ptr8: Any
 ptr16: Any
 ptr32: Any
+uint: Any
