@@ -6,7 +6,6 @@ python -m benchmarks.simulation_motions [RECORDS]
 import argparse
 
 import numpy as np
-import scipy.fft
 
 from benchmarks.simulation import print_table
 from pierwatch.trainer.records.motions import read_ground_motions
@@ -32,7 +31,7 @@ def measures(motion: GroundMotion) -> dict[str, float]:
         "PGD / PGV (s)": peak(np.cumsum(velocity, axis=0) * STEP_S) / pgv,
         "Larger / smaller PGV": component_pgv.max() / component_pgv.min(),
     }
-    padded = scipy.fft.next_fast_len(len(acceleration) + 10_000, real=True)
+    padded = 1 << (len(acceleration) + 10_000).bit_length()
     spectrum = np.fft.rfft(acceleration, padded, axis=0)
     for period_s in (0.2, 0.5, 1, 2, 4, 8):
         ratio = np.fft.rfftfreq(padded, STEP_S)[:, None] * period_s

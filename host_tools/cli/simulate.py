@@ -53,11 +53,12 @@ def command(damage_drift: float, collapse_drift: float, **options: Any) -> None:
       pierwatch simulate --bridge A-I --out a1.pwd
       pierwatch simulate --bridge mine.toml --records peer/ --pgv 0.5,1.0 --out mine.pwd
     """
-    from ...trainer.datasets.runs import CLASS_NAMES, Thresholds
+    from ...trainer.datasets.runs import Thresholds
     from ...trainer.simulation.campaign import simulate
+    from ..inspection import summarise_dataset
 
     dataset = simulate(thresholds=Thresholds(damage_drift, collapse_drift), **options)
-    counts = ", ".join(f"{(dataset.labels == label).sum()} {name}" for label, name in enumerate(CLASS_NAMES))
+    counts = ", ".join(f"{count} {name}" for name, count in summarise_dataset(dataset)["classes"].items())
     click.echo(f"{dataset.path}: {len(dataset)} runs of {len(dataset.motion_names)} motions ({counts})")
     if failed := dataset.description.source["failed"]:
         click.echo(

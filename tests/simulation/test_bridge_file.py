@@ -7,9 +7,9 @@ from pierwatch.trainer.simulation.bridge import SHIPPED_FOLDER, Mesh, load_bridg
 TEXT = (SHIPPED_FOLDER / "B-II.toml").read_text()
 
 
-def test_a_file_saved_on_windows_equals_the_shipped_bridge(tmp_path):
+def test_a_file_typed_in_capitals_on_windows_equals_the_shipped_bridge(tmp_path):
     path = tmp_path / "mine.toml"
-    path.write_text(TEXT, encoding="utf-8-sig", newline="\r\n")
+    path.write_text(TEXT.upper(), encoding="utf-8-sig", newline="\r\n")
     assert load_bridge(path) == load_bridge("b-ii")
 
 
@@ -29,6 +29,7 @@ def test_a_file_saved_on_windows_equals_the_shipped_bridge(tmp_path):
         ("core_radius_m = 0.79", "core_radius_m = 0.9", "core_radius_m < diameter_m / 2"),
         ("residual_strain = 0.05", "residual_strain = 0.001", "must exceed peak_strain"),
         ("[6800, 9500, 475]", "[9500, 6800, 475]", "yield, peak, residual"),
+        ("height_m = 6.71", "height_m = 6.71\nHeight_m = 7", "given twice"),
         ("format = 1", "format = 2", "format"),
     ],
 )

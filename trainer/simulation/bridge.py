@@ -3,7 +3,7 @@
 import tomllib
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -189,11 +189,24 @@ def load_bridge(bridge: Bridge | PathLike) -> Bridge:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise PierwatchError(f"{path} is over {MAX_FILE_BYTES // 1000} kB, too large for a bridge file")
     try:
-        return Bridge.model_validate({"name": path.stem} | tomllib.loads(path.read_text("utf-8-sig")))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise PierwatchError(f"{path} is not TOML in UTF-8: {error}") from error
+        fields = _lower_case(tomllib.loads(path.read_text("utf-8-sig")))
+        return Bridge.model_validate({"name": path.stem} | fields)
     except ValidationError as error:
         raise PierwatchError(f"{path}: {_explain(error)}") from error
+    except (ValueError, RecursionError) as error:
+        raise PierwatchError(f"{path} is not TOML in UTF-8: {error}") from error
+
+
+def _lower_case(table: dict[str, Any]) -> dict[str, Any]:
+    """Keys and choices may be typed in any case. The bridge's name stays as it is."""
+    lowered = {}
+    for key, value in table.items():
+        if key.lower() in lowered:
+            raise ValueError(f"{key} is given twice")
+        if isinstance(value, str) and key.lower() != "name":
+            value = value.lower()
+        lowered[key.lower()] = _lower_case(value) if isinstance(value, dict) else value
+    return lowered
 
 
 def _explain(error: ValidationError) -> str:

@@ -78,7 +78,7 @@ def _cluster(scheduler: str) -> Iterator[None]:
         except TimeoutError as error:
             raise PierwatchError(f"the Dask scheduler at {scheduler} has no workers; start some") from error
         try:
-            digests = set(client.run(source_digest).values())
+            digests = set(cast(dict[str, int], client.run(source_digest)).values())
         except (ImportError, AttributeError):
             digests = set()
         if digests != {source_digest()}:
