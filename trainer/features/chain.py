@@ -13,9 +13,16 @@ FEATURE_ONE = 1 << 12  # features are log2 values in Q12
 LEVELS_PER_COUNT = 8
 STEP_SAMPLES = 8
 CANDIDATE_ETAS = (0.1, 0.2, 0.5, 1.0, 1.5, 2.0)
-DRIFT_FEATURES = ("drift_0_m", "drift_1_m", "drift_2_m", "drift_3_m")
+
+# Each band of drift.py: its corner (2**-n radians a step), its delay in steps and its look-ahead gain in
+# quarters. At 125 Hz the corners are 0.31, 0.31, 0.16, 0.08 and 0.02 Hz.
+_BANDS = ((3, 32, 4), (3, 16, 3), (4, 32, 3), (5, 64, 4), (7, 1, 0))
+SWAY_FEATURES = ("sway_fast_m", "sway_prompt_m", "sway_middle_m", "sway_slow_m", "sway_slowest_m")
+DRIFT_FEATURES = (*SWAY_FEATURES, "sway_fast_x_m", "sway_fast_y_m", "noise_m_s2")
 
 _SPIKE_FLOOR_G = 0.05
+_NOISE_FLOOR_G = 0.01  # less noise than this makes no difference
+_FOURTH_DIFFERENCE_GAIN = 2.2  # its median size, for two axes of unit white noise behind the sensor's low-pass
 _CLIP_SHARE = 0.98  # real sensors flatten a little short of their last count
 
 
@@ -57,11 +64,21 @@ class Chain:
                 profile.hold_s / step_s,
             ],
             "HEALTH": [_CLIP_SHARE * FULL_SCALE_COUNTS * LEVELS_PER_COUNT, _SPIKE_FLOOR_G * levels_per_g],
-            "DRIFT": [math.log2(step_s**2 / self.levels_per_m_s2) * 2**16],
+            "DRIFT": self._drift_settings(step_s),
             "ETAS": [word for eta in self.etas for word in self._eta_row(eta)],
             "CURVES": np.concatenate([2.0**-grid, np.log2(1 + grid)]) * 2**20,
         }
         return {name: array("i", [round(word) for word in words]) for name, words in tables.items()}
+
+    def _drift_settings(self, step_s: float) -> list[float]:
+        settings = [
+            math.log2(2**13 * step_s**2 / self.levels_per_m_s2) * 2**16,
+            -math.log2(_FOURTH_DIFFERENCE_GAIN * self.profile.counts_per_m_s2) * 2**16,
+            _NOISE_FLOOR_G * _FOURTH_DIFFERENCE_GAIN * self.profile.counts_per_g,
+        ]
+        for corner, delay, gain in _BANDS:
+            settings += [corner, delay, gain, corner + delay.bit_length() - 6]
+        return settings
 
     def _eta_row(self, eta: float) -> list[float]:
         nodes = (1 + np.cos(np.pi * (np.arange(32) + 0.5) / 32)) / 2

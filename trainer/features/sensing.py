@@ -57,31 +57,32 @@ def response_counts(
     top = acceleration[:, 2:]
     leaning = np.zeros(2, np.float32)
     if faults.tilt and response.tilt_rad is not None:
-        top -= STANDARD_GRAVITY_M_S2 * response.tilt_rad
+        top -= np.asfortranarray(STANDARD_GRAVITY_M_S2 * response.tilt_rad)
         leaning = -STANDARD_GRAVITY_M_S2 * response.tilt_rad[-round(2 / response.dt_s) :].mean(axis=0)
     sensed = sense(acceleration, response.dt_s, profile)
 
     end = LEAD_IN_SAMPLES + len(sensed)
-    counts = np.zeros((end + tail_samples(profile), 4), np.float32)
+    counts = np.zeros((end + tail_samples(profile), 4), np.float32, order="F")  # a channel at a time is faster
     counts[LEAD_IN_SAMPLES:end] = sensed
     counts[end:, 2:] = leaning * profile.counts_per_m_s2
-    top = turn(counts[:, 2:], misalignment * faults.misalignment_deg)
+    top = counts[:, 2:]
+    top[:] = turn(top, misalignment * faults.misalignment_deg)
     top[1:-1] += (top[2:] - top[:-2]) * (skew * faults.skew_samples / 2)
-    counts[:, 2:] = top
     counts *= 1 + gains * faults.gain
     drift_per_sample = drifts * (faults.offset_drift_g_per_s * profile.counts_per_g * profile.dt_s)
-    counts += np.arange(len(counts), dtype=np.float32)[:, None] * drift_per_sample
+    counts += np.outer(drift_per_sample, np.arange(len(counts), dtype=np.float32)).T
     noise_counts = profile.noise_counts * faults.noise_floor_factor**floor
-    counts += random.standard_normal(counts.shape, np.float32) * noise_counts
+    counts += _white_noise(random, len(counts)).T * noise_counts
     return digitise(counts, profile)
 
 
 def add_noise(response: Response, ratio: float, random: np.random.Generator) -> NDArray[np.float32]:
     """Four channels with the noise of the paper's section 4.3: the top has the ground's noise and its own."""
-    acceleration = np.hstack([response.ground_m_s2, response.top_m_s2])
+    acceleration = np.empty((len(response.top_m_s2), 4), np.float32, order="F")
+    acceleration[:, :2], acceleration[:, 2:] = response.ground_m_s2, response.top_m_s2
     if ratio > 0:
         shaking = acceleration[: response.shaking_samples].T
-        noise = random.standard_normal(shaking.shape, np.float32)
+        noise = _white_noise(random, response.shaking_samples)
         for axis in range(2):
             ground, top = shaking[axis], shaking[axis + 2]
             ground_noise = noise[axis] * (ratio * ground.std())
@@ -89,3 +90,7 @@ def add_noise(response: Response, ratio: float, random: np.random.Generator) -> 
             top += ground_noise
             top += noise[axis + 2] * (ratio * top.std())
     return acceleration
+
+
+def _white_noise(random: np.random.Generator, samples: int) -> NDArray[np.float32]:
+    return random.standard_normal((4, samples), np.float32)

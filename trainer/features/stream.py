@@ -62,7 +62,7 @@ def digitise(counts: NDArray[np.floating], profile: SensorProfile) -> NDArray[np
     resolution = profile.resolution_counts
     np.clip(counts, -FULL_SCALE_COUNTS, FULL_SCALE_COUNTS - resolution, out=counts)
     counts /= resolution
-    digits = np.rint(counts, out=counts).astype(np.int32)
+    digits = np.rint(counts, out=counts).astype(np.int32, order="C")
     digits *= resolution
     return digits
 
