@@ -85,24 +85,25 @@ class Trace:
 def settle(channels: Sequence[Channel], options: ReadOptions) -> list[Trace]:
     """Fill in units and steps from `options`, and refuse channels that are faulty or still in doubt."""
     given_m_s2 = acceleration_unit_m_s2(options.units) if options.units else None
-    traces = [_settle(channel, given_m_s2, options.dt_s) for channel in channels]
-    # An option that no channel needs and one contradicts shows that the user expects another file.
+    return [_settle(channel, given_m_s2, options.dt_s) for channel in channels]
+
+
+def check_options_agree(traces: Sequence[Trace], options: ReadOptions) -> None:
+    """Refuse an option that no channel needs and one contradicts: the user expects another file."""
+    given_m_s2 = acceleration_unit_m_s2(options.units) if options.units else None
+    units_stated = all(trace.channel.unit_m_s2 for trace in traces)
+    steps_stated = all(trace.channel.dt_s for trace in traces)
     for trace in traces:
         file = trace.channel.file
-        if _contradicted(given_m_s2, trace.unit_m_s2) and all(channel.unit_m_s2 for channel in channels):
+        if units_stated and given_m_s2 and not math.isclose(given_m_s2, trace.unit_m_s2, rel_tol=1e-3):
             raise PierwatchError(
                 f"{file} states units other than {options.units}; leave out --units, or correct the file"
             )
-        if _contradicted(options.dt_s, trace.dt_s) and all(channel.dt_s for channel in channels):
+        if steps_stated and options.dt_s and not math.isclose(options.dt_s, trace.dt_s, rel_tol=1e-3):
             raise PierwatchError(
                 f"{file} has a time step of {trace.dt_s:g} s, not {options.dt_s:g} s; "
                 "leave out --dt, or correct the file"
             )
-    return traces
-
-
-def _contradicted(given: float | None, stated: float) -> bool:
-    return given is not None and not math.isclose(given, stated, rel_tol=1e-3)
 
 
 def _settle(channel: Channel, given_m_s2: float | None, given_dt_s: float | None) -> Trace:

@@ -98,8 +98,8 @@ def _indexed(index: InputFile, files: Sequence[InputFile], options: ReadOptions)
     motions, causes = [], []
     for row in read_listing(index, INDEX_COLUMNS, [["file_1"]]):
         try:
-            if row.fault:
-                raise PierwatchError(row.fault)
+            if row.fault or not row.cells["file_1"]:
+                raise PierwatchError(row.fault or "no file_1")
             names = [row.cells["file_1"], *filter(None, [row.cells["file_2"]])]
             if len(set(names)) < len(names):
                 raise PierwatchError(f"{names[0]!r} is listed as both components")
@@ -137,9 +137,7 @@ def _motion(components: Sequence[Channel], options: ReadOptions) -> GroundMotion
             "or pair them in an index.csv with columns file_1, file_2 and earthquake"
         )
     check_horizontal_pair(*horizontal)
-    # In a mixed folder, `units` is no claim about the files that state their own.
-    stated = all(channel.unit_m_s2 for channel in horizontal)
-    traces = settle(horizontal, replace(options, units=None) if stated else options)
+    traces = settle(horizontal, options)
     for at, trace in enumerate(traces):
         trace.check_peak(MAX_GROUND_G * STANDARD_GRAVITY_M_S2)
         if not np.ptp(trace.channel.samples):

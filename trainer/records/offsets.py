@@ -6,6 +6,7 @@ from .channel import Samples
 
 ONSET_ENERGY_SHARE = 0.002
 NOISE_S = 0.5
+SHORTEST_REST_S = 1.0
 
 
 def level(acceleration: Samples) -> Samples:
@@ -18,18 +19,20 @@ def level(acceleration: Samples) -> Samples:
 
 
 def sensor_offsets(acceleration: Samples, dt_s: float) -> Samples:
-    """The offset of each column of (samples, channels).
+    """The offsets of ground x, ground y, top x and top y, from (samples, 4).
 
     The whole history gives the finest estimate, unless a quiet start contradicts it: a column that ends up
     leaning reads gravity from then on, which is signal and not offset.
     """
-    overall = level(acceleration)
-    quiet = acceleration[: _onset(acceleration, dt_s)]
-    if len(quiet) * dt_s < NOISE_S:
-        return overall
-    at_rest = level(quiet)
-    doubt = 2 * np.ptp(np.cumsum(quiet - at_rest, axis=0), axis=0) / len(quiet)
-    return np.where(np.abs(overall - at_rest) > doubt, at_rest, overall)
+    ground = level(acceleration[:, :2])
+    relative = acceleration[:, 2:] - acceleration[:, :2]
+    difference = level(relative)
+    quiet = relative[: _onset(acceleration, dt_s) * 2 // 3]  # shaking builds up before it is noticed
+    if len(quiet) * dt_s >= SHORTEST_REST_S:
+        at_rest = level(quiet)
+        doubt = 2 * np.ptp([level(part) for part in np.array_split(quiet, 4)], axis=0)
+        difference = np.where(np.abs(difference - at_rest) > doubt, at_rest, difference)
+    return np.concatenate([ground, ground + difference])
 
 
 def _onset(acceleration: Samples, dt_s: float) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from ..errors import PierwatchError
-from .channel import Channel, Trace, settle
+from .channel import Channel, Trace, check_options_agree, settle
 from .directions import TOLERANCE_DEG, angle_between_deg, check_horizontal_pair, deck_axis
 from .options import ReadOptions
 from .record import CHANNEL_NAMES
@@ -39,6 +39,7 @@ def choose(label: str, channels: Sequence[Channel], options: ReadOptions, joined
         if _opposed(chosen[axis], chosen[axis + 2]):
             flips[axis + 2] = not flips[axis]
     traces = settle(chosen, options)
+    check_options_agree(traces, options)
     return [trace.reversed() if flip else trace for trace, flip in zip(traces, flips, strict=True)]
 
 

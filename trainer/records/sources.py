@@ -45,6 +45,8 @@ class InputFile:
                 yield stream
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
             raise PierwatchError(f"{self.label} cannot be unpacked ({error}); fetch the zip again") from error
+        except OSError as error:
+            raise PierwatchError(f"{self.label} cannot be read: {error.strerror or error}") from error
 
     @contextmanager
     def open_text(self) -> Iterator[IO[str]]:
@@ -59,7 +61,8 @@ class InputFile:
     def read_text(self) -> str:
         check_limit(self.label, self.size, MAX_BYTES_HELD_WHOLE, "bytes")
         with self.open_text() as stream:
-            return stream.read().rstrip("\x1a\0")  # padding from the days of DOS and tape
+            text = stream.read().replace("\N{NO-BREAK SPACE}", " ")
+        return text.rstrip("\x1a\0")  # padding from the days of DOS and tape
 
 
 def disk_file(path: Path, named: bool = True) -> InputFile:

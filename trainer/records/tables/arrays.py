@@ -19,6 +19,7 @@ _DAMAGE = (
     ValueError,
     EOFError,
     MemoryError,
+    NotImplementedError,
     SyntaxError,
     tokenize.TokenError,
     zipfile.BadZipFile,

@@ -27,6 +27,11 @@ def is_value(cell: str) -> bool:
     return bool(NUMERIC.fullmatch(cell) or (cell[:1].isalnum() and TIME_OF_DAY.search(cell)))
 
 
+def is_comment(cells: Sequence[str]) -> bool:
+    """Whether the row starts with # or %, and not with an error value such as Excel's #N/A."""
+    return bool(re.match(r"%|#(?!N/A|[A-Z/0]+[!?]|#+$)", cells[0]))
+
+
 def to_number(cell: str, decimal_comma: bool) -> float:
     """Raises ValueError for a cell with the other mark, which may set off thousands."""
     return float((cell.translate(SWAP_MARKS) if decimal_comma else cell).replace("\N{MINUS SIGN}", "-"))

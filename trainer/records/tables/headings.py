@@ -10,7 +10,7 @@ _LEVELS = {"ground": "ground|base|bottom|footing|gnd|grnd", "top": "top|deck"}
 _AXES = {"x": "x|long|longitudinal", "y": "y|tran|trans|transverse"}
 _DIRECTION = r"[xyzenv]|ew|ns|ud|up|down|vert|vertical|east|north|long|longitudinal|tran|trans|transverse"
 _QUANTITIES = {"velocity": "vel|veloc|velocity", "displacement": "disp|displ|displacement|drift"}
-_FACTOR_WORD = r"x?10+|.*(?:10\^|\de)-?\d+|pct|percent|per|[%/*]"
+_FACTOR_WORD = r"x10+|1000+|milli|micro|nano|centi|.*(?:10\^|\de)-?\d+|pct|percent|per|[%/*]"
 
 
 def words(text: str) -> list[str]:

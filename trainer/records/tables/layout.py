@@ -9,10 +9,11 @@ from itertools import islice
 from ...errors import PierwatchError
 from ..channel import NoAccelerationError
 from ..units import acceleration_unit_m_s2, time_unit_s
-from .cells import NUMERIC, TIME_OF_DAY, is_value, split_cells
+from .cells import NUMERIC, TIME_OF_DAY, is_comment, is_value, split_cells
 from .headings import Heading, is_unit
 
-DELIMITERS = (";", "\t", ",", "|", None)  # a tie goes to the first, so that 0,5 alone is one number
+# A tie goes to the first, so that 0,5 alone is one number. Spaces count for less, as cells may hold them.
+DELIMITER_WEIGHTS = {";": 1.0, "\t": 1.0, ",": 1.0, "|": 1.0, None: 0.7}
 HEAD_LINES = 300
 TYPICAL_LINES = 20
 MAX_HEADING_CHARACTERS = 200
@@ -33,7 +34,10 @@ def find_layout(label: str, lines: Sequence[str]) -> Layout:
     """Find the delimiter, the decimal mark, the headings and the start of the data."""
     head = dict(islice(((at, line) for at, line in enumerate(lines) if line.strip(' \t,;"')), HEAD_LINES))
     typical = list(head.values())[-TYPICAL_LINES:]
-    delimiter = max(DELIMITERS, key=lambda mark: sum(_share(split_cells(line, mark)) for line in typical))
+    delimiter = max(
+        DELIMITER_WEIGHTS,
+        key=lambda mark: DELIMITER_WEIGHTS[mark] * sum(_share(split_cells(line, mark)) for line in typical),
+    )
     rows = {at: split_cells(line, delimiter) for at, line in head.items()}
     shapes = {at: (len(row), sum(map(is_value, row))) for at, row in list(rows.items())[-TYPICAL_LINES:]}
     common = Counter(shape for shape in shapes.values() if shape[1]).most_common(1)
@@ -42,8 +46,11 @@ def find_layout(label: str, lines: Sequence[str]) -> Layout:
     width, values = common[0][0]
     example = next(rows[at] for at, shape in shapes.items() if shape == (width, values))
 
-    def is_data(row: list[str]) -> bool:
-        return 2 * sum(map(is_value, row)) > values and not row[0].startswith(("#", "%"))
+    def is_data(row: list[str], under_headings: bool = False) -> bool:
+        """A first row with bad cells is still data, so that it is reported and not skipped."""
+        found = sum(map(is_value, row))
+        damaged = found and (under_headings or (len(row) == width and is_value(row[0])))
+        return bool(2 * found > values or damaged) and not is_comment(row)
 
     def headings_at(at: int) -> list[Heading]:
         line = head[at].lstrip("#% ")
@@ -56,9 +63,8 @@ def find_layout(label: str, lines: Sequence[str]) -> Layout:
     above = [at for at in rows if header is not None and at < header and is_data(rows[at])]
     if len(above) > TYPICAL_LINES:
         raise PierwatchError(f"{label}: data stand above the headings; keep one table in the file")
-    first_row = next(
-        (at for at, row in rows.items() if is_data(row) and (header is None or at > header)), None
-    )
+    below = (at for at in rows if header is None or at > header)
+    first_row = next((at for at in below if is_data(rows[at], header is not None)), None)
     if first_row is None:
         raise _no_numbers(label, list(head.values()))
     preamble = [at for at in rows if at < first_row]

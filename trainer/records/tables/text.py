@@ -1,7 +1,6 @@
 """Delimited text, read a block at a time so that memory follows the samples and not the text."""
 
 import math
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
@@ -15,7 +14,17 @@ from ..limits import MAX_LINE_CHARACTERS, MAX_SAMPLES, MAX_TABLE_VALUES, check_l
 from ..options import ReadOptions
 from ..record import CHANNEL_NAMES
 from ..sources import InputFile
-from .cells import DAY_S, NUMERIC, SWAP_MARKS, clock_reader, ends_mid_number, is_value, split_cells, to_number
+from .cells import (
+    DAY_S,
+    NUMERIC,
+    SWAP_MARKS,
+    clock_reader,
+    ends_mid_number,
+    is_comment,
+    is_value,
+    split_cells,
+    to_number,
+)
 from .columns import Column, to_channels
 from .headings import Heading
 from .layout import Layout, find_layout
@@ -139,7 +148,7 @@ class _Table:
         parsed: dict[int, list[float]] = {at: [] for at in live}
         for line_number, line in enumerate(lines, self._next_line):
             cells = split_cells(line, layout.delimiter)
-            if not any(cells) or re.match("#(?![A-Z/]{3})", cells[0]):  # a comment, but not Excel's #N/A
+            if not any(cells) or is_comment(cells):
                 continue
             if len(cells) < (needed if layout.delimiter else width) or any(cells[width:]):
                 raise PierwatchError(

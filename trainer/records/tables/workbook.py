@@ -23,7 +23,7 @@ def sheets(file: InputFile) -> list[InputFile]:
         book = CalamineWorkbook.from_filelike(read_package(file))
         for name in book.sheet_names:
             text = io.StringIO()
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(_whole_numbers, rows))
             if rows:
                 texts[name] = text.getvalue().encode()
