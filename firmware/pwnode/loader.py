@@ -35,4 +35,9 @@ def _start() -> None:
 
 
 if __name__ == "__main__":
-    _start()
+    try:
+        _start()
+    except Exception as error:
+        with open("last_words", "w") as words:  # the next boot reports them as its reset cause
+            words.write(f"crash: {type(error).__name__}: {error}")
+        raise

@@ -3,11 +3,11 @@
 import json
 import sys
 
+import machine
 import micropython
 from micropython import const
 
 from . import VERSION
-from .boards.hardware import Board, Desk, open_board
 from .event import VERDICTS
 from .link import frames, messages
 from .link.messages import BUSY, Refusal
@@ -19,6 +19,9 @@ from .storage.log import entry_path, waveform_path
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from .boards.desk import Desk
+    from .boards.hardware import Board
 
 _HEARTBEAT_S = const(10)
 _TRIAL_S = const(120)
@@ -49,7 +52,7 @@ class Node:
             messages.COMMIT: self._commit,
             messages.STOP: self._stop,
         }
-        self.server = Server(model, board.console_buffer_bytes, handlers)
+        self.server = Server(model, board.console, handlers)
 
     def turn(self) -> None:
         """One round of everything, then a short sleep."""
@@ -69,21 +72,14 @@ class Node:
         try:
             while not self._stop_cause:
                 self.turn()
-            self._leave_word(self._stop_cause)
+            self.station.flash.replace(_LAST_WORDS, self._stop_cause.encode())
             for _ in range(10):
                 self.server.console.write()
                 self.server.console.wait(1)
         except EOFError:
             pass  # the unix port's terminal has gone
-        except Exception as error:
-            self._leave_word(f"crash: {error!r}")
-            raise
         finally:
             micropython.kbd_intr(3)
-
-    def _leave_word(self, cause: str) -> None:
-        with open(_LAST_WORDS, "w") as file:
-            file.write(cause)
 
     def _each_second(self) -> None:
         station, console = self.station, self.server.console
@@ -107,7 +103,7 @@ class Node:
             "reset_cause": self._reset_cause,
             "healthy": station.sampler.healthy(),
             "sensors": {track.name: track.status() for track in station.sampler.tracks},
-            "in_event": station.recorder.busy(),
+            "in_event": station.recorder.busy() > 0,
             "in_drill": self.server.drill.monitor is not None,
             "alarm": VERDICTS[log.worst_unacknowledged()] if station.alarm else None,
             "events": len(log.events),
@@ -128,7 +124,10 @@ class Node:
 
     def _list_events(self, _payload: bytes) -> bytes:
         log = self.station.log
-        return json.dumps([(number, number in log.waveforms) for number in sorted(log.events)]).encode()
+        written = [
+            number for number in sorted(log.events) if number <= log.newest - self.station.recorder.busy()
+        ]
+        return json.dumps([(number, number in log.waveforms) for number in written]).encode()
 
     def _read_file(self, payload: bytes) -> bytes:
         number, waveform, offset = unpack_request(messages.FILE_PART, payload)
@@ -153,6 +152,16 @@ class Node:
     def _refuse_during_event(self) -> None:
         if self.station.recorder.busy():
             raise Refusal(BUSY, "an event is in progress")
+
+
+def open_board(config: "Any") -> "Board | Desk":
+    if not hasattr(machine, "Pin"):
+        from .boards.desk import Desk
+
+        return Desk()
+    from .boards.hardware import Board
+
+    return Board(config)
 
 
 def main(config: "Any", model: "Any", trial: str) -> None:

@@ -1,6 +1,5 @@
 """The watch over one column: from the sensors to the alarm pin and the log."""
 
-from .boards.hardware import Board, Desk
 from .chain.monitor import Monitor
 from .clock import Clock
 from .event import NO_DAMAGE, REASONS, VERDICTS
@@ -14,6 +13,9 @@ from .storage.tape import Tape
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from .boards.desk import Desk
+    from .boards.hardware import Board
 
 
 class Station:

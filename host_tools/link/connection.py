@@ -29,6 +29,10 @@ class NoAnswer(PierwatchError):
     """The port opened, but no node answered."""
 
 
+class Refused(PierwatchError):
+    """The node would not carry out a request."""
+
+
 class Reply(NamedTuple):
     kind: int
     tag: int
@@ -105,13 +109,11 @@ class Link:
                     self._take(port.read(max(port.in_waiting, 1)))
         return self._replies.popleft() if self._replies else None
 
-    def refusal(self, reply: Reply) -> PierwatchError:
+    def refusal(self, reply: Reply) -> Refused:
         explanation = reply.payload[1:].decode(errors="replace")
         if reply.payload[:1] == bytes([messages.UNKNOWN_KIND]):
             explanation = "it takes replays only; the node commands need a MicroPython node"
-        return PierwatchError(
-            f"the node on {self.url} refused: {explanation or f'code {reply.payload[:1].hex()}'}"
-        )
+        return Refused(f"the node on {self.url} refused: {explanation or f'code {reply.payload[:1].hex()}'}")
 
     def silence(self) -> NoAnswer:
         if crash := _CRASH.search(self._heard):

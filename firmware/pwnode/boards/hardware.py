@@ -1,12 +1,16 @@
 """Everything that the node needs from `machine`."""
 
+import sys
+
 import machine
+
+from ..link.console import Console
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-WATCHDOG_MS = 8000  # an RP2040 allows 8388
+_WATCHDOG_MS = 8000  # an RP2040 allows 8388
 _RESET_CAUSES = {
     "PWRON_RESET": "power_on",
     "WDT_RESET": "watchdog",
@@ -19,14 +23,18 @@ class Board:
     """A microcontroller, wired as its config says."""
 
     def __init__(self, config: "Any") -> None:
-        self.console_buffer_bytes: int = config.CONSOLE_BUFFER_BYTES
+        if sys.platform in ("rp2", "esp32") and sys.platform != config.PLATFORM:
+            raise ValueError(
+                f"the config has the pins of an {config.PLATFORM}, but this is an {sys.platform}"
+            )
+        self.console = Console(config.CONSOLE_BUFFER_BYTES)
         self.in_service = not machine.Pin(config.SERVICE_PIN, machine.Pin.IN, machine.Pin.PULL_UP).value()
         self.buses = [_bus(config.SPI_HZ, *wiring) for wiring in (config.GROUND_SPI, config.TOP_SPI)]
         causes = {getattr(machine, name, None): cause for name, cause in _RESET_CAUSES.items()}
         self.reset_cause = causes.get(machine.reset_cause(), "other")
         self._alarm = machine.Pin(config.ALARM_PIN, machine.Pin.OUT)
         self._heartbeat = machine.Pin(config.HEARTBEAT_PIN, machine.Pin.OUT)
-        self._watchdog = None if self.in_service else machine.WDT(timeout=WATCHDOG_MS)
+        self._watchdog = None if self.in_service else machine.WDT(timeout=_WATCHDOG_MS)
 
     def show(self, alarm: bool, heartbeat: bool) -> None:
         self._alarm.value(alarm)
@@ -35,25 +43,6 @@ class Board:
     def feed_watchdog(self) -> None:
         if self._watchdog:
             self._watchdog.feed()
-
-
-class Desk:
-    """The unix port: no pins, sensors or watchdog, so only drills."""
-
-    console_buffer_bytes = 2048
-    in_service = False
-    buses = ()
-    reset_cause = "power_on"
-
-    def show(self, alarm: bool, heartbeat: bool) -> None:
-        pass
-
-    def feed_watchdog(self) -> None:
-        pass
-
-
-def open_board(config: "Any") -> "Board | Desk":
-    return Board(config) if hasattr(machine, "Pin") else Desk()
 
 
 def _bus(

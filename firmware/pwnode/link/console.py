@@ -9,7 +9,7 @@ _WRITE_BUDGET_BYTES = const(128)  # 11 ms on a 115,200-baud UART, whose writes b
 _QUEUE_BYTES = const(4096)
 
 
-def _ready(poll: "select.poll", timeout_ms: int) -> bool:
+def ready(poll: "select.poll", timeout_ms: int) -> bool:
     for _ in poll.ipoll(timeout_ms):  # unlike poll(), this makes no list
         return True
     return False
@@ -19,6 +19,7 @@ class Console:
     """Moves a byte at a time: a board's console says only whether one more can pass without waiting."""
 
     def __init__(self, buffer_bytes: int) -> None:
+        self.buffer_bytes = buffer_bytes
         self._received = bytearray(buffer_bytes)
         self._byte = bytearray(1)
         self._queued = b""
@@ -35,8 +36,8 @@ class Console:
         """What has arrived. Allocates only if something has."""
         received, byte = self._received, self._byte
         poll, stream = self._input, sys.stdin.buffer
-        count, room = 0, len(received)
-        while count < room and _ready(poll, 0):
+        count, room = 0, self.buffer_bytes
+        while count < room and ready(poll, 0):
             if not stream.readinto(byte):
                 raise EOFError("the console is closed")
             received[count] = byte[0]
@@ -55,7 +56,7 @@ class Console:
     def write(self) -> None:
         """Pass on as much of the queue as the console takes at once."""
         for _ in range(min(self.backlog_bytes(), _WRITE_BUDGET_BYTES)):
-            if not _ready(self._output, 0):
+            if not ready(self._output, 0):
                 return
             self._byte[0] = self._queued[self._sent]
             sys.stdout.buffer.write(self._byte)
@@ -63,4 +64,4 @@ class Console:
 
     def wait(self, timeout_ms: int) -> None:
         """Sleep until there is something to read or write."""
-        _ready(self._either if self.backlog_bytes() else self._input, timeout_ms)
+        ready(self._either if self.backlog_bytes() else self._input, timeout_ms)

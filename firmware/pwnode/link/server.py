@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+_LONGEST_LINE_BYTES = 2048
+
 
 def unpack_request(layout: str, payload: bytes) -> "tuple[int, ...]":
     if len(payload) != struct.calcsize(layout):
@@ -23,12 +25,14 @@ class Server:
     """`field_handlers` maps further kinds of request to functions from payload to reply."""
 
     def __init__(
-        self, model: "Any", window_bytes: int, field_handlers: "dict[int, Callable[[bytes], bytes]]"
+        self, model: "Any", console: Console, field_handlers: "dict[int, Callable[[bytes], bytes]]"
     ) -> None:
-        self.console = Console(window_bytes)
-        self.drill = Drill(model, frames.payload_room(window_bytes))
-        self._decoder = frames.Decoder(window_bytes)
-        greeting = struct.pack(messages.GREETING, messages.PROTOCOL_VERSION, 1, window_bytes, window_bytes)
+        self.console = console
+        window_bytes = console.buffer_bytes
+        line_bytes = min(window_bytes, _LONGEST_LINE_BYTES)
+        self.drill = Drill(model, frames.payload_room(line_bytes))
+        self._decoder = frames.Decoder(line_bytes)
+        greeting = struct.pack(messages.GREETING, messages.PROTOCOL_VERSION, 1, window_bytes, line_bytes)
         self._handlers: dict[int, Callable[[bytes], bytes]] = {
             messages.HELLO: lambda _: greeting + model.LEGEND.encode(),
             messages.START: self.drill.start,

@@ -44,8 +44,9 @@ class Recorder:
         self._log.note(self._log.newest, self.recording)
         self.recording = None
 
-    def busy(self) -> bool:
-        return bool(self._jobs)
+    def busy(self) -> int:
+        """How many of the newest events are not yet written in full."""
+        return len(self._jobs)
 
     def work(self) -> bool:
         """Do a little of the writing. True if more is ready to be done."""

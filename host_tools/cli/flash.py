@@ -1,0 +1,27 @@
+"""pierwatch flash"""
+
+import click
+
+from .node import port_option, print_status
+from .output import json_option
+
+
+@click.command()
+@click.argument("model")
+@port_option
+@click.option(
+    "--config",
+    metavar="FILE",
+    help="Pins and axes: a config.py as export writes it. Default: the node's own.",
+)
+@json_option
+def command(model: str, port: str | None, config: str | None, as_json: bool) -> None:
+    """Install or update a MicroPython node. A failed update leaves the previous one, and the log is kept.
+
+    \b
+    Example:
+      pierwatch flash a1.pwm --port /dev/ttyACM0 --config pier3.py
+    """
+    from ..deploy.flashing import flash
+
+    print_status(flash(model, port, config), as_json)

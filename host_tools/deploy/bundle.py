@@ -1,0 +1,89 @@
+"""The files of one slot, compiled for a board's interpreter."""
+
+import subprocess
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import mpy_cross
+
+from ...codegen.micropython_node import write_micropython_node
+from ...trainer.errors import PierwatchError
+from ...trainer.model.model import Model
+from .prompt import Interpreter
+
+_MPY_FORMAT = (6, 3)  # of MicroPython 1.23 and later, and of the mpy-cross that Pierwatch depends on
+# As numbered in sys.implementation._mpy.
+_ARCHITECTURES = dict(
+    enumerate(
+        (
+            "x86",
+            "x64",
+            "armv6",
+            "armv6m",
+            "armv7m",
+            "armv7em",
+            "armv7emsp",
+            "armv7emdp",
+            "xtensa",
+            "xtensawin",
+            "rv32imc",
+        ),
+        start=1,
+    )
+)
+
+
+@dataclass(frozen=True)
+class Bundle:
+    loader: bytes  # main.py
+    files: dict[str, bytes]  # by path within the slot
+
+
+def architecture(interpreter: Interpreter) -> str:
+    """mpy-cross's name for the board's processor, if Pierwatch can run on this interpreter."""
+    release = ".".join(map(str, interpreter.release))
+    if (interpreter.mpy & 0xFF, interpreter.mpy >> 8 & 3) != _MPY_FORMAT:
+        raise PierwatchError(f"the board has MicroPython {release}, whose .mpy format differs; install 1.29")
+    if interpreter.mpy >> 10 & 15 not in _ARCHITECTURES:
+        raise PierwatchError(f"MicroPython {release} on {interpreter.machine} cannot run native code")
+    return _ARCHITECTURES[interpreter.mpy >> 10 & 15]
+
+
+def default_board(interpreter: Interpreter) -> str:
+    """The board file whose pins suit this interpreter. The unix port stands in for a Pico."""
+    if interpreter.platform == "rp2" and "RP2350" in interpreter.machine:
+        return "pico2"
+    if interpreter.platform in ("rp2", "linux", "darwin"):
+        return "pico"
+    if interpreter.machine.endswith("with ESP32"):
+        return "esp32"
+    raise PierwatchError(f"there are no default pins for {interpreter.machine}; give them with --config")
+
+
+def build_bundle(
+    model: Model, board: str, config: bytes | None, arch: str, between: Callable[[], object] = bool
+) -> Bundle:
+    """`between` runs after each file. The config stays as text, so that the next update can keep it."""
+    with tempfile.TemporaryDirectory(prefix="pierwatch-") as scratch:
+        folder = Path(scratch)
+        write_micropython_node(model, folder, board)
+        files = {"config.py": (folder / "config.py").read_bytes() if config is None else config}
+        for source in [folder / "model.py", *sorted(folder.glob("pwnode/**/*.py"))]:
+            name = source.relative_to(folder)
+            files[name.with_suffix(".mpy").as_posix()] = compile_source(source, name.as_posix(), arch)
+            between()
+        return Bundle((folder / "main.py").read_bytes(), files)
+
+
+def compile_source(source: Path, name: str, arch: str) -> bytes:
+    with tempfile.TemporaryDirectory(prefix="pierwatch-") as scratch:
+        compiled = Path(scratch, "out.mpy")
+        arguments = (f"-march={arch}", "-s", name, "-o", compiled, "--", source)
+        process = mpy_cross.run(*arguments, stderr=subprocess.PIPE, text=True)
+        complaint = process.communicate()[1]
+        if process.returncode:
+            cause = ": ".join(line.strip() for line in complaint.splitlines()[-2:])
+            raise PierwatchError(f"{name} does not compile for MicroPython: {cause}")
+        return compiled.read_bytes()

@@ -1,0 +1,159 @@
+"""Reading a node's event log, and saving it."""
+
+import csv
+import json
+import struct
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from ...firmware.pwnode.link import messages
+from ...firmware.pwnode.storage import formats
+from ...trainer.assessment import Assessment, assess
+from ...trainer.errors import PierwatchError
+from ...trainer.features.stream import LEAD_IN_SAMPLES
+from ...trainer.files import PathLike, atomic_file
+from ...trainer.model.legend import Legend
+from ...trainer.progress import progress_bar
+from ...trainer.records.reading import write_record_csv
+from ...trainer.records.record import Record
+from ..link.connection import Link, Refused
+from ..link.packing import unpack_counts
+from .field import Status, read_status
+
+_LEADING_COLUMNS = ("number", "time", "time_quality", "verdict", "reasons", "acknowledged", "model_hash")
+
+
+@dataclass(frozen=True)
+class LoggedEvent:
+    """`assessment` counts time from the start of `waveform`. Both are None if the entry is unreadable."""
+
+    number: int
+    acknowledged: bool
+    time: datetime | None = None
+    time_quality: str = "unknown"  # or "set": the node's clock was; or "inferred": from its uptime since
+    moment: formats.Moment | None = None
+    assessment: Assessment | None = None
+    legend: Legend | None = None
+    waveform: Record | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {
+            "number": self.number,
+            "time": self.time and self.time.isoformat(),
+            "time_quality": self.time_quality,
+            "acknowledged": self.acknowledged,
+        }
+        if not (self.assessment and self.moment):
+            return fields | {"verdict": "cannot_assess", "reasons": ["unreadable_entry"]}
+        return fields | {
+            "clock_age_s": self.moment.clock_age_s if self.moment.unix_s else None,
+            "uptime_s": self.moment.uptime_s,
+            "model_hash": self.assessment.model_hash,
+            **asdict(self.assessment.events[0]),
+            "waveform": self.waveform and f"{self.waveform.name}.csv",
+        }
+
+
+def read_events(link: Link, waveforms: bool = False) -> list[LoggedEvent]:
+    """The node's log, oldest first. Each event is read with the legend of the model that judged it."""
+    status = read_status(link)
+    listed = json.loads(link.request(messages.LIST_EVENTS))
+    events = []
+    with progress_bar("events", len(listed), "event") as bar:
+        for number, has_waveform in listed:
+            events.append(_read_event(link, status, number, waveforms and has_waveform))
+            bar.update()
+    return events
+
+
+def _read_event(link: Link, status: Status, number: int, with_waveform: bool) -> LoggedEvent:
+    acknowledged = number <= status["acknowledged"]
+    try:
+        entry = formats.unpack_entry(_read_file(link, number, False))
+    except ValueError:
+        return LoggedEvent(number, acknowledged)
+    legend = Legend.from_json(entry.legend)
+    start, unix_s, quality = entry.start, None, "unknown"
+    if start.unix_s:
+        unix_s, quality = start.unix_s, "set"
+    elif start.boot == status["boot"] and status["unix_s"]:
+        unix_s, quality = status["unix_s"] - (status["uptime_s"] - start.uptime_s), "inferred"
+    name = f"event-{number}-{start.boot:08x}"  # two nodes' files can share a folder
+    entry.event.start_sample = LEAD_IN_SAMPLES + entry.lead_in_samples
+    return LoggedEvent(
+        number,
+        acknowledged,
+        datetime.fromtimestamp(unix_s, UTC) if unix_s else None,
+        quality,
+        start,
+        assess(name, [entry.event], legend),
+        legend,
+        _waveform(name, _read_file(link, number, True), entry, legend) if with_waveform else None,
+    )
+
+
+def _read_file(link: Link, number: int, waveform: bool) -> bytes:
+    """As much of the file as the node can read."""
+    content = bytearray()
+    with suppress(Refused):
+        while part := link.request(
+            messages.READ_FILE, struct.pack(messages.FILE_PART, number, waveform, len(content))
+        ):
+            content += part
+    return bytes(content)
+
+
+def _waveform(name: str, content: bytes, entry: formats.Entry, legend: Legend) -> Record | None:
+    """The chunks up to the first that is cut off or damaged."""
+    packed = bytearray()
+    size = formats.CHUNK_BYTES + formats.CHECKSUM_BYTES
+    if content.startswith(formats.WAVEFORM_HEADER):
+        with suppress(ValueError):
+            for at in range(len(formats.WAVEFORM_HEADER), len(content) - size + 1, size):
+                packed += formats.unseal(content[at : at + size])
+    if not packed:
+        return None
+    counts = unpack_counts(bytes(packed))
+    whole = entry.event.samples and len(counts) >= entry.lead_in_samples + entry.event.samples
+    return Record(
+        name if whole else f"{name}-incomplete", legend.profile.dt_s, counts / legend.profile.counts_per_m_s2
+    )
+
+
+def save_events(events: Sequence[LoggedEvent], path: PathLike) -> None:
+    """Write a .json list, or a .csv table with a column for each figure."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".csv", ".json"):
+        raise PierwatchError(f"{path}: name a .csv or a .json file")
+    rows = [event.to_json() for event in events]
+    with atomic_file(path) as staged, staged.open("w", encoding="utf-8", newline="") as stream:
+        if suffix == ".json":
+            stream.write(json.dumps(rows, indent=2) + "\n")
+            return
+        cells = [_flatten(row) for row in rows]
+        writer = csv.DictWriter(
+            stream, dict.fromkeys([*_LEADING_COLUMNS, *(name for row in cells for name in row)])
+        )
+        writer.writeheader()
+        writer.writerows(cells)
+
+
+def save_waveforms(events: Sequence[LoggedEvent], folder: PathLike) -> None:
+    """Write each waveform as a plain CSV record."""
+    for event in events:
+        if event.waveform:
+            write_record_csv(event.waveform, Path(folder, f"{event.waveform.name}.csv"))
+
+
+def _flatten(row: dict[str, Any]) -> dict[str, Any]:
+    cells = {}
+    for name, value in row.items():
+        if isinstance(value, dict):
+            cells |= {f"{name}.{part}": figure for part, figure in value.items()}
+        elif value is not None:
+            cells[name] = " ".join(value) if isinstance(value, list) else value
+    return cells

@@ -1,0 +1,159 @@
+"""Updates a node so that a failure at any point leaves the previous one (firmware/pwnode/loader.py)."""
+
+import math
+import time
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...firmware.pwnode.link import messages
+from ...trainer.errors import PierwatchError
+from ...trainer.features.measuring import find_events
+from ...trainer.features.profile import SensorProfile
+from ...trainer.features.stream import digitise, tail_samples
+from ...trainer.files import PathLike
+from ...trainer.model.file import load_model
+from ...trainer.model.model import Model
+from ...trainer.progress import progress_bar
+from ..link.connection import NoAnswer, connect
+from ..link.drill import stream
+from ..link.ports import close_port, find_board, lasting_name, open_port
+from ..replay.session import compare_with_host
+from .bundle import Bundle, architecture, build_bundle, compile_source, default_board
+from .field import Status, describe_faults, read_status, set_clock, settled_status
+from .prompt import Prompt, open_prompt
+
+_BOOT_S = 30.0
+_SPARE_BLOCKS = 8  # so that the log can still take an event
+_OTHER_PROGRAM = "main.before.py"
+
+
+def flash(model: Model | PathLike, port: str | None = None, config: PathLike | None = None) -> Status:
+    """Install the firmware and `model` on the board at `port`, and return the new node's status.
+
+    The node keeps its event log, and its config.py unless `config` names another.
+    """
+    model = load_model(model)
+    counts = known_answer_counts(model.profile)
+    find_events(model.tables, counts)  # compiles the host's chain now, while the node still watches
+    site = None if config is None else Path(config).read_bytes()
+    if config is not None:
+        compile_source(Path(config), str(config), "x64")  # before the node is stopped for it
+    url = lasting_name(port or find_board())
+    previous = _stop_node(url)
+    with open_prompt(url) as prompt:
+        try:
+            displaced = _stage(prompt, model, site)
+        finally:
+            with suppress(Exception):  # the watchdog does it otherwise, and the first cause matters more
+                prompt.restart()
+    try:
+        return _confirm(url, model, counts, previous)
+    except PierwatchError as error:
+        cause = _roll_back(url, displaced) or error
+        raise PierwatchError(f"the update failed, and the board keeps what it had: {cause}") from error
+
+
+def _stop_node(url: str) -> Status | None:
+    """Bring a running node to its prompt, and return its last status."""
+    status = None
+    with suppress(NoAnswer), connect(url, 3.0) as link:
+        status = read_status(link)
+        link.request(messages.STOP, patience_s=1.5)
+    return status
+
+
+def _stage(prompt: Prompt, model: Model, config: bytes | None) -> bytes | None:
+    """Fill the slot that is not in use, and give it a trial. Returns another program's main.py, if it made way."""
+    interpreter = prompt.interpreter()
+    arch = architecture(interpreter)
+    active = (prompt.read("active") or b"").decode()
+    main = prompt.read("main.py")
+    displaced = None if main is None or b"pwnode.node" in main else main
+    if config is None and (active or (main and not displaced)):
+        config = prompt.read(str(PurePosixPath(active, "config.py")))
+    board = default_board(interpreter) if config is None else "pico"
+    bundle = build_bundle(model, board, config, arch, prompt.keep_awake)
+
+    slot = "slot_b" if active == "slot_a" else "slot_a"
+    prompt.remove("trial")
+    prompt.remove(slot)
+    _copy(prompt, bundle, slot)
+    if displaced:
+        prompt.replace(_OTHER_PROGRAM, displaced)
+    prompt.write("last_words", b"update")
+    prompt.replace("trial", slot.encode())
+    if main != bundle.loader:
+        prompt.replace("main.py", bundle.loader)
+    return displaced
+
+
+def _copy(prompt: Prompt, bundle: Bundle, slot: str) -> None:
+    folders = sorted({str(PurePosixPath(slot, name).parent) for name in bundle.files})
+    free_blocks, block_bytes = prompt.free_space()
+    blocks = sum(math.ceil(len(content) / block_bytes) for content in bundle.files.values())
+    blocks += 2 * len(folders) + _SPARE_BLOCKS
+    if blocks > free_blocks:
+        raise PierwatchError(
+            f"the update needs {blocks * block_bytes // 1024} kB of the board's flash, and "
+            f"{free_blocks * block_bytes // 1024} kB are free; remove other files from it"
+        )
+    for folder in folders:
+        prompt.make_folder(folder)
+    with progress_bar("flash", sum(map(len, bundle.files.values())), "B") as bar:
+        for name, content in bundle.files.items():
+            prompt.write(f"{slot}/{name}", content)
+            bar.update(len(content))
+
+
+def _confirm(url: str, model: Model, counts: NDArray[np.int32], previous: Status | None) -> Status:
+    _await_port(url)
+    with connect(url, _BOOT_S) as link:
+        status = read_status(link)
+        if not status["on_trial"] or status["model_hash"] != model.legend.model_hash:
+            raise PierwatchError(f"the new firmware did not start ({status['reset_cause']})")
+        set_clock(link)
+        if mismatch := compare_with_host(model, counts, stream(link, counts)):
+            raise PierwatchError(f"the known-answer test failed: {mismatch}")
+        status = settled_status(link)
+        if previous and previous["healthy"] and not status["healthy"]:
+            raise PierwatchError(f"the sensors worked before, but now {describe_faults(status)}")
+        link.request(messages.COMMIT)
+        confirmed = read_status(link)
+        if confirmed["boot"] != status["boot"]:
+            raise PierwatchError("the board restarted during the test; check its power")
+        return confirmed
+
+
+def _await_port(url: str) -> None:
+    """A board with USB of its own leaves the bus when it restarts."""
+    deadline = time.monotonic() + _BOOT_S
+    while time.monotonic() < deadline:
+        with suppress(PierwatchError):
+            return close_port(open_port(url))
+        time.sleep(0.2)
+
+
+def _roll_back(url: str, displaced: bytes | None) -> str | None:
+    """Restart now, rather than when the trial runs out. Returns the new firmware's error, if it crashed."""
+    last_words = b""
+    with suppress(PierwatchError):
+        _stop_node(url)
+        with open_prompt(url) as prompt:
+            last_words = prompt.read("last_words") or b""
+            if displaced:
+                prompt.replace("main.py", displaced)
+            prompt.restart()
+    return last_words.removeprefix(b"crash: ").decode(errors="replace") if b"crash: " in last_words else None
+
+
+def known_answer_counts(profile: SensorProfile) -> NDArray[np.int32]:
+    """Eight seconds of strong shaking, which passes through every part of the chain."""
+    times_s = np.arange(round(8 * profile.rate_hz))[:, None] * profile.dt_s
+    waves = np.sin(2 * np.pi * times_s * [1.3, 1.7, 0.8, 0.9]) + 0.4 * np.sin(
+        2 * np.pi * times_s * [5, 7, 3, 4]
+    )
+    shaking = 0.3 * profile.counts_per_g * np.sin(np.pi * times_s / 8) ** 2 * waves
+    return digitise(np.pad(shaking, [(256, tail_samples(profile)), (0, 0)]), profile)

@@ -1,0 +1,121 @@
+"""The host's handle on a virtual Pico."""
+
+import json
+import os
+import subprocess
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....firmware.pwnode.boards import pico
+from ....trainer.features.profile import SensorProfile
+from ....trainer.files import atomic_file
+from ....trainer.records.resampling import resample
+from ..terminal import raw_pty
+from ..unix_port import find_micropython
+
+FLASH_BYTES = 1408 * 1024
+HEAP_BYTES = 192 * 1024
+
+_DEVICE = Path(__file__).with_name("device")
+_MOTION_STEP_S = 0.001
+
+
+class VirtualBoard:
+    """Its flash and settings are files in `folder`, so they outlast a power cut.
+
+    `clock_ppm` is the error of the ground and the top sensor's clock. An erase stalls it for `erase_ms`.
+    With `journal`, every write to the flash is listed in that file.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        sensor: str = "adxl355",
+        clock_ppm: tuple[int, int] = (-5000, 5000),
+        erase_ms: int = 100,
+        start_us: int = 0,
+        journal: str | None = None,
+    ) -> None:
+        self.folder = folder
+        self.image = folder / "flash.bin"
+        self.restarts = 0
+        settings = {"sensor": sensor, "clock_ppm": clock_ppm, "erase_ms": erase_ms, "start_us": start_us}
+        settings |= {"journal": journal, "buses": [pico.GROUND_SPI, pico.TOP_SPI]}
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "rig.json").write_text(json.dumps(settings))
+        if not self.image.exists():
+            self.image.write_bytes(b"\xff" * FLASH_BYTES)
+            self.run("import rig", "format")
+
+    def run(self, code: str, *arguments: str) -> Any:
+        """Run MicroPython code, which powers the board by importing `rig`; return what it gave `rig.report`.
+
+        The console's host says nothing, and reads nothing.
+        """
+        report = self.folder / "report.json"
+        report.unlink(missing_ok=True)
+        with (
+            raw_pty() as (device, _),
+            self._start(["-c", code, *arguments], device, subprocess.PIPE) as process,
+        ):
+            complaint = process.communicate()[1]
+        if process.returncode:
+            raise RuntimeError(
+                f"the virtual board stopped with status {process.returncode}: {complaint.decode()}"
+            )
+        return json.loads(report.read_text()) if report.exists() else None
+
+    @contextmanager
+    def powered(self) -> Iterator[str]:
+        """Boot, restart after every reset, and yield the console's port. Leaving cuts the power."""
+        with raw_pty() as (device, url):
+            power_cut = threading.Event()
+
+            def supervise() -> None:
+                arguments: tuple[str, ...] = ()
+                while not power_cut.is_set():
+                    process = self._start(["-i", "-c", "import rig; rig.boot()", *arguments], device, device)
+                    while process.poll() is None and not power_cut.wait(0.02):
+                        pass
+                    self.restarts += not power_cut.is_set()
+                    process.kill()
+                    process.wait()
+                    arguments = ("restarted",)
+
+            supervisor = threading.Thread(target=supervise, daemon=True)
+            supervisor.start()
+            try:
+                yield url
+            finally:
+                power_cut.set()
+                supervisor.join()
+                (self.folder / "pins.json").unlink(missing_ok=True)
+
+    def shake(self, counts: NDArray[np.int32], profile: SensorProfile, name: str = "next.motion") -> None:
+        """Have the sensors feel what gave these (samples, 4) counts. A powered board starts at once."""
+        motion_ug = (counts - counts[:64].mean(axis=0)) * (1e6 / profile.counts_per_g)
+        # The resampler rings at the ends, so give it a second more of each, and cut that off.
+        padded_ug = np.pad(motion_ug, [(round(profile.rate_hz),) * 2, (0, 0)], "mean", stat_length=64)
+        fine_ug = resample(padded_ug, profile.dt_s, _MOTION_STEP_S)[900:-900]
+        with atomic_file(self.folder / name) as staged:
+            np.rint(fine_ug).astype("<i4").tofile(staged)
+
+    def pin(self, number: int) -> bool:
+        pins = self.folder / "pins.json"
+        return pins.exists() and bool(json.loads(pins.read_text()).get(str(number)))
+
+    def _start(self, arguments: list[str], console: int, errors: int) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            [find_micropython(), "-X", f"heapsize={HEAP_BYTES}", *arguments],
+            cwd=self.folder,
+            env={"MICROPYPATH": os.fspath(_DEVICE)},
+            stdin=console,
+            stdout=console,
+            stderr=errors,
+        )
