@@ -1,5 +1,7 @@
 """A model as a complete, runnable node."""
 
+from pathlib import Path
+
 from ..trainer.errors import PierwatchError
 from ..trainer.files import PathLike, atomic_folder
 from ..trainer.model.file import load_model
@@ -29,7 +31,10 @@ def export(
     model = load_model(model).exact() if exact else load_model(model)
     with atomic_folder(out) as folder:
         if target == "micropython":
-            write_micropython_node(model, folder, board=board)
+            site_config = Path(out, "config.py")  # the site's own edits outlive a new export
+            write_micropython_node(
+                model, folder, board=board, config=site_config if site_config.exists() else None
+            )
             return []
         write_c_node(model, folder, prefix=prefix)
         return build_images(model, folder, prefix=prefix) if has_cross_compiler() else []

@@ -15,14 +15,16 @@ STEP_SAMPLES = 8
 CANDIDATE_ETAS = (0.1, 0.2, 0.5, 1.0, 1.5, 2.0)
 
 # Each band of drift.py: its corner (2**-n radians a step), its delay in steps and its look-ahead gain in
-# quarters. At 125 Hz the corners are 0.31, 0.31, 0.16, 0.08 and 0.02 Hz.
-_BANDS = ((3, 32, 4), (3, 16, 3), (4, 32, 3), (5, 64, 4), (7, 1, 0))
+# quarters. At 125 Hz the corners are 0.31, 0.31, 0.16, 0.08 and 0.04 Hz.
+_BANDS = ((3, 32, 4), (3, 16, 3), (4, 32, 3), (5, 64, 4), (6, 64, 2))
 SWAY_FEATURES = ("sway_fast_m", "sway_prompt_m", "sway_middle_m", "sway_slow_m", "sway_slowest_m")
 DRIFT_FEATURES = (*SWAY_FEATURES, "sway_fast_x_m", "sway_fast_y_m", "noise_m_s2")
 
 _SPIKE_FLOOR_G = 0.05
 _NOISE_FLOOR_G = 0.01  # less noise than this makes no difference
-_FOURTH_DIFFERENCE_GAIN = 2.2  # its median size, for two axes of unit white noise behind the sensor's low-pass
+_FOURTH_DIFFERENCE_GAIN = (
+    2.2  # its median size, for two axes of unit white noise behind the sensor's low-pass
+)
 _CLIP_SHARE = 0.98  # real sensors flatten a little short of their last count
 
 

@@ -1,6 +1,7 @@
 """A dataset's run as imperfect sensors would report it."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,7 +63,9 @@ def response_counts(
     sensed = sense(acceleration, response.dt_s, profile)
 
     end = LEAD_IN_SAMPLES + len(sensed)
-    counts = np.zeros((end + tail_samples(profile), 4), np.float32, order="F")  # a channel at a time is faster
+    counts = np.zeros(
+        (end + tail_samples(profile), 4), np.float32, order="F"
+    )  # a channel at a time is faster
     counts[LEAD_IN_SAMPLES:end] = sensed
     counts[end:, 2:] = leaning * profile.counts_per_m_s2
     top = counts[:, 2:]
@@ -93,4 +96,11 @@ def add_noise(response: Response, ratio: float, random: np.random.Generator) -> 
 
 
 def _white_noise(random: np.random.Generator, samples: int) -> NDArray[np.float32]:
-    return random.standard_normal((4, samples), np.float32)
+    """Shape (4, samples): random stretches of one long Gaussian sequence, which cost far less than new draws."""
+    pool = _gaussian_sequence(max(22, samples.bit_length() + 3))
+    return np.stack([pool[start : start + samples] for start in random.integers(len(pool) - samples, size=4)])
+
+
+@cache
+def _gaussian_sequence(bits: int) -> NDArray[np.float32]:
+    return np.random.default_rng(0).standard_normal(1 << bits, np.float32)

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ..features.chain import CANDIDATE_ETAS, DRIFT_FEATURES, intensity_features
+from ..features.chain import CANDIDATE_ETAS, DRIFT_FEATURES, SWAY_FEATURES, intensity_features
 from ..features.measuring import Measurements
 from ..model.svms import squared_distances
 from .regression import FoldedRidge
 
 FEATURE_SETS = ("default", "paper")
 
+_OCTAVES = dict.fromkeys(DRIFT_FEATURES, 1.5) | dict.fromkeys(SWAY_FEATURES, 0.7) | {"sway_slowest_m": 1.0}
 _MOST_ROWS = 5000
 _CENTRES = 128
 _GAMMA_TIMES_INPUTS = 0.5
@@ -25,8 +26,17 @@ def input_names(feature_set: str, etas: Sequence[float]) -> list[str]:
 
 
 def kernel_scales(features: NDArray[np.floating], names: Sequence[str]) -> NDArray[np.floating]:
-    """What the kernel divides each feature by."""
-    return np.maximum(features.std(axis=0), 0.01)
+    """What the kernel divides each log2 feature by.
+
+    The paper's features alone are standardised. Beside the drift features they say far less about drift,
+    and at equal weight they would mostly tell the earthquakes apart, so they count for less.
+    """
+    deviations = np.maximum(features.std(axis=0), 0.01)
+    if not set(names) & set(DRIFT_FEATURES):
+        return deviations
+    return np.array(
+        [_OCTAVES.get(name, 4 * deviation) for name, deviation in zip(names, deviations, strict=True)]
+    )
 
 
 def rank_etas(
