@@ -64,7 +64,7 @@ def test_percentages_below_one_are_caught_too(folder):
 
 def test_every_bad_row_is_named_and_nothing_is_written(folder):
     write(folder / "runs" / "cut.csv", table(rows())[:-25])
-    write(folder / "runs" / "flat.csv", table(rows(values_g=VALUES_G * [1, 0, 1, 0])))
+    write(folder / "runs" / "flat.csv", table(rows(values_g=VALUES_G * [1, 1, 1, 0])))
     bad = [
         "gone.csv,0.01,A",
         "runs/cut.csv,2.5,A",
@@ -80,6 +80,12 @@ def test_every_bad_row_is_named_and_nothing_is_written(folder):
         result, "gone.csv", "percentage", "cut off", "already", "negative", "no earthquake", "never changes"
     )
     assert (folder / "a.pwd").read_text() == "earlier"
+
+
+def test_a_planar_analysis_is_accepted(folder):
+    write(folder / "runs" / "a.csv", table(rows(values_g=VALUES_G * [1, 0, 1, 0])))
+    response = ingest(folder / "manifest.csv", folder / "a.pwd").response(0)
+    assert response.top_m_s2.any(axis=0).tolist() == [True, False]
 
 
 def test_inputs_are_never_overwritten(folder):

@@ -200,6 +200,13 @@ def test_find_records(tmp_path):
         find_records([tmp_path / "empty"])
 
 
+def test_a_folder_of_tables_named_for_their_places_is_one_record(tmp_path):
+    for heading, values_g in zip(HEADER[1:], VALUES_G.T, strict=True):
+        write(tmp_path / f"{heading[:-2]}.csv", table(rows(values_g=values_g[:, None], header=["t", "a_g"])))
+    (source,) = find_records([tmp_path])
+    assert_clean(source)
+
+
 def test_common_records_import_no_heavy_library(tmp_path):
     program = (
         "import sys; from pierwatch.trainer.records.reading import *; "

@@ -90,6 +90,12 @@ def test_units_are_never_guessed(path, units):
     assert_clean(path, units="g/1000")
 
 
+@pytest.mark.parametrize("units", ["(\N{MICRO SIGN}g)", "(m/s²)"])
+def test_a_unit_in_another_encoding_is_not_misread(path, units):
+    header = ["time", *(f"{name[:-2]} {units}" for name in HEADER[1:])]
+    assert "--units" in refusal(write(path, table(rows(header=header)).encode("cp1252")))
+
+
 def test_a_row_of_units(path):
     cells = rows(header=["time", "ground_x", "ground_y", "top_x", "top_y"])
     cells.insert(1, ["s", "g", "g", "[g]", "(g)"])

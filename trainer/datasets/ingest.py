@@ -60,9 +60,10 @@ def ingest(
 def _read_response(source: str, options: ReadOptions, folder: Path) -> Record:
     record = read_record(source, options, folder)
     moves = np.ptp(record.acceleration_m_s2, axis=0) > 0
-    if not moves.all():  # a node takes such a channel for a dead sensor
+    # A planar analysis leaves one axis still, but a top cannot rest while its ground shakes.
+    if not moves[:2].any() or (moves[:2] & ~moves[2:]).any():
         still = " and ".join(name for name, moved in zip(CHANNEL_NAMES, moves, strict=True) if not moved)
-        raise PierwatchError(f"{source}: {still} never changes; a response needs motion along both axes")
+        raise PierwatchError(f"{source}: {still} never changes; check the choice of channels")
     return record
 
 

@@ -18,6 +18,7 @@ from .record import CHANNEL_NAMES, Record
 from .selection import choose
 from .sources import JOINER, InputFile, disk_file, is_archive, open_files, split_source, visible_entries
 from .tables import arrays, text, workbook
+from .tables.headings import Heading
 from .timebase import align
 
 __all__ = ["ReadOptions", "find_records", "read_record", "read_traces", "write_record_csv"]
@@ -87,8 +88,8 @@ def _is_relative(top: Channel, options: ReadOptions) -> bool:
 def find_records(paths: Iterable[PathLike]) -> list[str]:
     """Sources for `read_record`, with each folder replaced by the records in it, sorted.
 
-    Every table, array and zip is a record. Loose agency and OpenSees files hold a channel or a few each,
-    so a folder that has them is one record.
+    Every table, array and zip is a record. Loose agency files, narrow OpenSees files and tables named like
+    `top_x.csv` hold only part of one, so a folder that has them is one record.
     """
     sources = []
     for path in paths:
@@ -111,14 +112,15 @@ def _records_in(folder: Path) -> list[str]:
 
 
 def _is_part_of_record(file: InputFile) -> bool:
-    if file.path.suffix.lower() == ".out":
-        return text.is_table(file)
+    suffix = file.path.suffix.lower()
+    if suffix == ".out" or (suffix in TABLE_SUFFIXES and Heading.parse(file.path.stem).role):
+        return 0 < (text.column_count(file) or 0) < len(CHANNEL_NAMES)
     return not is_archive(file) and bool(agency_format(file) or seismic.format_of(file))
 
 
 def _is_whole_record(file: InputFile) -> bool:
     if file.path.suffix.lower() in TABLE_SUFFIXES:
-        return text.is_table(file)
+        return text.column_count(file) is not None
     return file.path.suffix.lower() == ".zip" or arrays.is_array(file) or workbook.is_workbook(file)
 
 

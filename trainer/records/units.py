@@ -22,9 +22,9 @@ _NUMBER = r"(\d*\.?\d+(?:e[-+]?\d+)?)"
 
 
 def _letters(text: str) -> str:
-    """One spelling for cm/sec/sec, cm_s_s and their kin."""
+    """One spelling for cm/sec/sec and its kin. An undecodable byte stays: it may be the micro of ug."""
     plain = unicodedata.normalize("NFKC", text).lower().replace("\N{GREEK SMALL LETTER MU}", "u")
-    return re.sub(r"[\W_](?<!%)", "", re.sub(r"sec(ond)?s?", "s", plain))
+    return re.sub(r"[\W_](?<![%\ufffd])", "", re.sub(r"sec(ond)?s?", "s", plain))
 
 
 def acceleration_unit_m_s2(text: str) -> float | None:

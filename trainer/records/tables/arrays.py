@@ -8,13 +8,12 @@ import numpy as np
 
 from ...errors import PierwatchError
 from ..channel import Channel
-from ..limits import MAX_TABLE_VALUES, check_limit, check_samples
+from ..limits import MAX_COLUMNS, MAX_TABLE_VALUES, check_limit, check_samples
 from ..options import ReadOptions
 from ..sources import InputFile, read_package
 from .columns import Column, to_channels
 from .headings import Heading
 
-MAX_COLUMNS = 1000
 _DAMAGE = (
     ValueError,
     EOFError,

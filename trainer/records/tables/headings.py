@@ -50,7 +50,9 @@ class Heading:
     @property
     def is_time(self) -> bool:
         found = words(self.name)
-        return found in (["t"], ["sec"]) or bool(_TIME_WORDS & {*found[:1], *found[-1:]} and not self.role)
+        in_seconds = self.text.lower().endswith(("(s)", "[s]", "(sec)", "[sec]"))
+        named = found in (["t"], ["sec"]) or bool(_TIME_WORDS & {*found[:1], *found[-1:]})
+        return (named or in_seconds) and not self.role
 
     @property
     def role(self) -> str | None:

@@ -8,6 +8,7 @@ from itertools import islice
 
 from ...errors import PierwatchError
 from ..channel import NoAccelerationError
+from ..limits import MAX_COLUMNS, check_limit
 from ..units import acceleration_unit_m_s2, time_unit_s
 from .cells import NUMERIC, TIME_OF_DAY, is_comment, is_value, split_cells
 from .headings import Heading, is_unit
@@ -44,6 +45,7 @@ def find_layout(label: str, lines: Sequence[str]) -> Layout:
     if not common:
         raise _no_numbers(label, list(head.values()))
     width, values = common[0][0]
+    check_limit(label, width, MAX_COLUMNS, "columns")
     example = next(rows[at] for at, shape in shapes.items() if shape == (width, values))
 
     def is_data(row: list[str], under_headings: bool = False) -> bool:
@@ -54,8 +56,10 @@ def find_layout(label: str, lines: Sequence[str]) -> Layout:
 
     def headings_at(at: int) -> list[Heading]:
         line = head[at].lstrip("#% ")
-        cells = split_cells(line, delimiter) if delimiter else re.findall(r"\S+(?: ?[(\[].*?[)\]])?", line)
-        return [Heading.parse(cell[:MAX_HEADING_CHARACTERS]) for cell in cells]
+        cells = (
+            split_cells(line, delimiter) if delimiter else re.findall(r"\S+(?: ?[(\[].{0,40}?[)\]])?", line)
+        )
+        return [Heading.parse(cell[:MAX_HEADING_CHARACTERS]) for cell in cells[:MAX_COLUMNS]]
 
     # Details of the export, numbers among them, may stand above the headings.
     texts = [at for at, row in rows.items() if sum(map(is_value, row)) < values][:100]
@@ -72,7 +76,7 @@ def find_layout(label: str, lines: Sequence[str]) -> Layout:
         if 2 * values <= sum(map(bool, example)) or any(
             cell.count(".") and not is_value(cell) for cell in example
         ):
-            raise NoAccelerationError(f"{label} is not a table of accelerations, nor another known format")
+            raise _not_a_table(label)
         fitting = [at for at in preamble if len(headings_at(at)) == width and not _is_units(headings_at(at))]
         header = fitting[-1] if fitting else None
 
@@ -143,4 +147,10 @@ def _no_numbers(label: str, lines: list[str]) -> PierwatchError:
     if any(Heading.parse(cell[:MAX_HEADING_CHARACTERS]).role for cell in re.split(r"[,;\t]", lines[0])):
         found = f"line 2 reads {lines[1][:60]!r}" if len(lines) > 1 else "it is cut off"
         return PierwatchError(f"{label} has headings but no rows of plain numbers; {found}")
-    return NoAccelerationError(f"{label} is not a table of accelerations, nor another known format")
+    return _not_a_table(label)
+
+
+def _not_a_table(label: str) -> NoAccelerationError:
+    return NoAccelerationError(
+        f"{label} is in no known format, and its first {HEAD_LINES} lines hold no table of accelerations"
+    )

@@ -49,14 +49,13 @@ def read(file: InputFile, options: ReadOptions) -> list[Channel]:
     return to_channels(file.label, table.columns(), options.dt_s, bare_text=bare)
 
 
-def is_table(file: InputFile) -> bool:
-    """False for text that is plainly something else, such as notes or a list of files."""
+def column_count(file: InputFile) -> int | None:
+    """None for text that is something else, such as notes or a list of files; 0 for a damaged table."""
     try:
         with file.open_text() as stream:
-            _layout(file.label, next(_blocks(file.label, stream), []))
+            return len(_layout(file.label, next(_blocks(file.label, stream), [])).example)
     except PierwatchError as error:
-        return not isinstance(error, NoAccelerationError)
-    return True
+        return None if isinstance(error, NoAccelerationError) else 0
 
 
 def _layout(label: str, lines: list[str]) -> Layout:
