@@ -6,17 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import jinja2
 import numpy as np
 
 from ..trainer.errors import PierwatchError
 from ..trainer.files import PathLike
 from ..trainer.model.model import Model
+from .templating import template_environment
 
 DEFAULT_PREFIX = "pierwatch"
 
 _FIRMWARE = Path(__file__).parents[1] / "firmware" / "c"
-_TEMPLATES = Path(__file__).parent / "templates" / "c"
 _PREFIX = re.compile(r"(?!pw(_|$))[a-z][a-z0-9_]{0,31}", re.IGNORECASE | re.ASCII)
 _RANGE_WORDS = 4
 
@@ -48,12 +47,7 @@ def write_c_node(model: Model, folder: PathLike, prefix: str = DEFAULT_PREFIX) -
     )
     shutil.copytree(_FIRMWARE / "boards", folder / "boards", dirs_exist_ok=True)
 
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_TEMPLATES),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
+    environment = template_environment("c")
     environment.filters["c_string"] = _c_string
     tables = model.tables
     input_count = tables.RULE[0]

@@ -18,21 +18,26 @@ PW_INLINE int32_t pw_abs(int32_t value)
     return value < 0 ? -value : value;
 }
 
-/* The bit length of a value under 2^24. */
-#if defined(__GNUC__) && (defined(__ARM_FEATURE_CLZ) || defined(__x86_64__) || defined(__aarch64__))
-PW_INLINE int pw_bit_length(uint32_t value)
+PW_INLINE int32_t pw_clamp(int32_t value, int32_t limit)
 {
-    return value ? 32 - __builtin_clz(value) : 0;
+    return value < -limit ? -limit : value > limit ? limit : value;
+}
+
+/* The place of the highest set bit of 0 < value < 2^24. A Cortex-M0 has no instruction for it. */
+#if defined(__GNUC__) && defined(__ARM_FEATURE_CLZ)
+PW_INLINE int pw_top_bit(uint32_t value)
+{
+    return 31 - __builtin_clz(value);
 }
 #else
-extern const uint8_t pw_bit_lengths[64];
+extern const uint8_t pw_top_bits[64];
 
-PW_INLINE int pw_bit_length(uint32_t value)
+PW_INLINE int pw_top_bit(uint32_t value)
 {
     if (value >> 12) {
-        return value >> 18 ? 18 + pw_bit_lengths[value >> 18] : 12 + pw_bit_lengths[value >> 12];
+        return value >> 18 ? 18 + pw_top_bits[value >> 18] : 12 + pw_top_bits[value >> 12];
     }
-    return value >> 6 ? 6 + pw_bit_lengths[value >> 6] : pw_bit_lengths[value];
+    return value >> 6 ? 6 + pw_top_bits[value >> 6] : pw_top_bits[value];
 }
 #endif
 
@@ -41,11 +46,15 @@ int32_t pw_log2_q16(const pw_curves *curves, int32_t value);
 /* 2^-times, for times >= 0. */
 int32_t pw_halved_q20(const pw_curves *curves, int32_t times_q16);
 
+/* A channel's offset, in eighths of a count. */
+PW_INLINE int32_t pw_offset(const pw_window *window, int channel)
+{
+    return (window->offset_sums[channel] >> 7) - 8 * PW_HALF_RANGE_COUNTS;
+}
+
 /* Follow a step of counts, and write each channel's mean without its offset. */
 pw_phase pw_window_follow(pw_window *window, const pw_window_settings *settings, const int32_t *counts,
                           int32_t means[PW_CHANNELS]);
-/* A step's magnitudes without offsets. The two arrays may be one. */
-void pw_window_rectify(const pw_window *window, const int32_t *counts, int32_t *magnitudes);
 /* Return the event's flags, and wait for the next from the offsets that it left: a column may now lean. */
 uint32_t pw_window_rearm(pw_window *window);
 
@@ -54,10 +63,13 @@ void pw_health_watch(pw_health *health, const int32_t *magnitudes, bool loud);
 uint32_t pw_health_report(pw_health *health, const pw_health_settings *settings, const pw_window *window,
                           int32_t peaks[PW_CHANNELS]);
 
-void pw_intensity_accumulate(pw_intensity *intensity, const int32_t *magnitudes);
+/* Turn a step's counts into magnitudes without offsets, in place, and add them to the sums. */
+void pw_intensity_accumulate(pw_intensity *intensity, const pw_window *window, int32_t *step);
 void pw_intensity_report(pw_intensity *intensity, const pw_model *model, int32_t *features);
 
-void pw_drift_follow(pw_drift *drift, const pw_model *model, const int32_t means[PW_CHANNELS], bool in_event);
+/* The filters run between events too, so that an event has no start-up error. */
+void pw_drift_follow(pw_drift *drift, const pw_drift_settings *settings, const int32_t *counts,
+                     const int32_t means[PW_CHANNELS], pw_phase phase);
 void pw_drift_report(pw_drift *drift, const pw_model *model, int32_t *features);
 
 #endif

@@ -45,11 +45,10 @@ uint32_t pw_health_report(pw_health *health, const pw_health_settings *settings,
     int32_t smallest = INT32_MAX;
     for (int channel = 0; channel < PW_CHANNELS; channel++) {
         const int32_t peak = health->channels[channel].peak;
-        const int32_t offset = (window->offset_sums[channel] >> 7) - 8 * PW_HALF_RANGE_COUNTS;
         peaks[channel] = peak;
         largest = peak > largest ? peak : largest;
         smallest = peak < smallest ? peak : smallest;
-        if (peak + pw_abs(offset) >= settings->full_scale) {
+        if (peak + pw_abs(pw_offset(window, channel)) >= settings->full_scale) {
             flags |= PW_CLIPPED;
         }
         if (peak > settings->spike_floor + 3 * health->channels[channel].sustained) {

@@ -42,15 +42,14 @@ PW_OUT_OF_LINE bool run_step(pw_monitor *monitor, pw_event *event)
     const pw_model *model = monitor->model;
     int32_t means[PW_CHANNELS];
     const pw_phase phase = pw_window_follow(&monitor->window, &model->window, monitor->step, means);
-    pw_drift_follow(&monitor->drift, model, means, phase != PW_IDLE);
+    pw_drift_follow(&monitor->drift, &model->drift, monitor->step, means, phase);
     if (phase == PW_IDLE) {
         if (monitor->position - monitor->flagged_at > PW_SETTLING_STEPS * PW_STEP_SAMPLES) {
             monitor->flags = 0;
         }
         return false;
     }
-    pw_window_rectify(&monitor->window, monitor->step, monitor->step);
-    pw_intensity_accumulate(&monitor->intensity, monitor->step);
+    pw_intensity_accumulate(&monitor->intensity, &monitor->window, monitor->step);
     pw_health_watch(&monitor->health, monitor->step, phase == PW_LOUD);
     if (phase == PW_ENDED) {
         close_event(monitor, event);

@@ -3,11 +3,6 @@
 
 #define CERTAIN_Q14 (INT32_C(1) << 14)
 
-static int32_t clamp(int32_t value, int32_t lowest, int32_t highest)
-{
-    return value < lowest ? lowest : value > highest ? highest : value;
-}
-
 static void find_probabilities(const pw_model *model, pw_event *event)
 {
     const pw_rule *rule = &model->rule;
@@ -16,7 +11,7 @@ static void find_probabilities(const pw_model *model, pw_event *event)
         logits[label] = rule->logits[label][0];
     }
     for (int head = 0; head < PW_HEADS; head++) {
-        const int32_t value = clamp(event->decisions[head], -rule->head_limit_q12, rule->head_limit_q12);
+        const int32_t value = pw_clamp(event->decisions[head], rule->head_limit_q12);
         PW_UNROLLED
         for (int label = 0; label < PW_CLASSES; label++) {
             logits[label] += (value * rule->logits[label][1 + head]) >> 8;

@@ -10,7 +10,7 @@ static void follow_offsets(pw_window *window, const int32_t means[PW_CHANNELS])
     if (window->age < OFFSET_STEPS) {
         window->age++;
     }
-    const int32_t gain = INT32_C(256) >> pw_bit_length((uint32_t)window->age);
+    const int32_t gain = OFFSET_STEPS >> pw_top_bit((uint32_t)window->age);
     for (int channel = 0; channel < PW_CHANNELS; channel++) {
         window->offset_sums[channel] += means[channel] * gain;
     }
@@ -49,17 +49,6 @@ pw_phase pw_window_follow(pw_window *window, const pw_window_settings *settings,
         return PW_ENDED;
     }
     return loud ? PW_LOUD : PW_QUIET;
-}
-
-void pw_window_rectify(const pw_window *window, const int32_t *counts, int32_t *magnitudes)
-{
-    for (int channel = 0; channel < PW_CHANNELS; channel++) {
-        const int32_t offset = (window->offset_sums[channel] >> 7) - 8 * PW_HALF_RANGE_COUNTS;
-        PW_UNROLLED
-        for (int at = 0; at < PW_STEP_WORDS; at += PW_CHANNELS) {
-            magnitudes[at + channel] = pw_abs(8 * counts[at + channel] - offset);
-        }
-    }
 }
 
 uint32_t pw_window_rearm(pw_window *window)

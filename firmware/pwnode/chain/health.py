@@ -1,6 +1,6 @@
 """Each channel's peak, and the signs that a channel cannot be believed. Levels are in eighths of a count."""
 
-from ..viper import const, micropython, ptr32
+from ..viper import const, micropython, ptr32, uint
 
 # Settings, then state, in one array.
 _FULL_SCALE = const(0)
@@ -24,31 +24,39 @@ _SPIKE = const(8)
 @micropython.viper
 def watch(health: ptr32, step: ptr32, loud: int) -> object:
     """Follow a step's magnitudes."""
-    ground = step[0] if step[0] > step[1] else step[1]
+    least_travel = (step[0] if step[0] > step[1] else step[1]) >> 6
     for channel in range(4):
-        previous = health[_PREVIOUS + channel]
-        sustained = health[_SUSTAINED + channel]
-        travel = 0
-        at = channel
-        while at < 32:
-            value = step[at]
-            if value > sustained:
-                if value > health[_PEAKS + channel]:
-                    health[_PEAKS + channel] = value
-                if previous > sustained:
-                    sustained = previous if previous < value else value
-            change = value - previous
-            sign = change >> 31
-            travel += (change ^ sign) - sign
-            previous = value
-            at += 4
-        health[_PREVIOUS + channel] = previous
-        health[_SUSTAINED + channel] = sustained
-        if travel > (ground >> 6):
-            health[_FLAT_STEPS + channel] = 0
+        column = ptr32(uint(step) + (channel << 2))
+        own = ptr32(uint(health) + (channel << 2))
+        sustained = own[_SUSTAINED]
+        # Most steps are plainly alive and plainly below the peak, and need no closer look.
+        ceiling = (
+            column[0] | column[4] | column[8] | column[12] | column[16] | column[20] | column[24] | column[28]
+        )
+        travel = column[0] - column[28]
+        sign = travel >> 31
+        travel = (travel ^ sign) - sign
+        if ceiling > sustained or travel <= least_travel:
+            previous = own[_PREVIOUS]
+            travel = 0
+            for at in range(0, 32, 4):
+                value = column[at]
+                if value > sustained:
+                    if value > own[_PEAKS]:
+                        own[_PEAKS] = value
+                    if previous > sustained:
+                        sustained = previous if previous < value else value
+                change = value - previous
+                sign = change >> 31
+                travel += (change ^ sign) - sign
+                previous = value
+            own[_SUSTAINED] = sustained
+        own[_PREVIOUS] = column[28]
+        if travel > least_travel:
+            own[_FLAT_STEPS] = 0
         elif loud:
-            health[_FLAT_STEPS + channel] += 1
-            if health[_FLAT_STEPS + channel] >= _FLAT_STEPS_ALLOWED:
+            own[_FLAT_STEPS] += 1
+            if own[_FLAT_STEPS] >= _FLAT_STEPS_ALLOWED:
                 health[_FLAT_FLAGS] |= _DEAD if travel else _STUCK
 
 

@@ -4,7 +4,7 @@ Each magnitude is 2**octave * (1 + u). An octave keeps the sums of 1, u, u**2 an
 stands for (1 + u)**eta when the event ends. So a sample costs the same for any number of etas.
 """
 
-from ..viper import const, micropython, ptr8, ptr32
+from ..viper import const, micropython, ptr8, ptr32, uint
 from .curves import halved_q20, log2_q16
 
 _OCTAVES = const(24)  # by bit length; magnitudes are under 2**23, and those of length 0 add nothing
@@ -14,6 +14,8 @@ WORDS = const(_SCRATCH + _OCTAVES)
 
 # A row of the ETAS table: eta (Q16), the cubic's coefficients (Q13), log2 of the unit (Q16).
 ETA_WORDS = const(6)
+
+_STEP_OFFSETS = const(36)
 
 _HALF = const(0x20000000)
 _MASK = const(0x3FFFFFFF)
@@ -28,20 +30,28 @@ def bit_lengths() -> bytearray:
 
 
 @micropython.viper
-def accumulate(moments: ptr32, step: ptr32, lengths: ptr8) -> object:
-    """Add a step's magnitudes."""
-    at = 0
-    while at < 32:
-        u = step[at]
-        length = int(lengths[u >> 12]) + 12 if u >> 12 else int(lengths[u])
-        u = ((u << (24 - length)) >> 9) & 0x3FFF
-        sums = (at & 3) * _CHANNEL_WORDS + (length << 2)
-        moments[sums] += 1
-        moments[sums + 1] += u
-        square = (u * u) >> 14
-        moments[sums + 2] += square
-        moments[sums + 3] += (square * u) >> 14
-        at += 1
+def accumulate(sums: ptr32, step: ptr32, lengths: ptr8) -> object:
+    """Turn a step's counts into magnitudes without offsets, in place, and add them to the sums."""
+    octaves = uint(sums)
+    first = uint(step)
+    for channel in range(4):
+        step = ptr32(first + (channel << 2))
+        offset = step[_STEP_OFFSETS]
+        end = uint(step) + 128
+        while uint(step) != end:
+            u = (step[0] << 3) - offset
+            u = (u ^ (u >> 31)) - (u >> 31)
+            step[0] = u
+            length = int(lengths[u >> 12]) + 12 if u >> 12 else int(lengths[u])
+            sums = ptr32(octaves + (length << 4))
+            u = ((u << (24 - length)) >> 9) & 0x3FFF
+            square = (u * u) >> 14
+            sums[0] = sums[0] + 1
+            sums[1] = sums[1] + u
+            sums[2] = sums[2] + square
+            sums[3] = ((square * u) >> 14) + sums[3]
+            step = ptr32(uint(step) + 16)
+        octaves += _CHANNEL_WORDS << 2
 
 
 @micropython.viper

@@ -3,12 +3,12 @@
 from array import array
 
 from ..event import CANNOT_ASSESS, MISSED_START, OUT_OF_RANGE, TOO_LONG, Event
-from ..viper import const, micropython, ptr32
+from ..viper import const, micropython, ptr32, uint
 from . import drift, health, intensity, verdict, window
 from .drift import follow
 from .health import watch
 from .intensity import accumulate
-from .rbf import HEADS
+from .rbf import HEADS, measure_centres
 from .window import condition
 
 TYPE_CHECKING = False
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 RUNTIME_VERSION = const(1)
 
 _POSITION_MASK = const(0x1FFFFFFF)
+_HALF_RANGE = const(0x80000)
+_RANGE_MASK = const(0xFFFFF)
 _LOUD = const(1)
 _ENDED = const(3)
 _LENGTHS = intensity.bit_lengths()
@@ -38,27 +40,25 @@ def _advance(
     lengths: object,
 ) -> int:
     """Run samples `start` to `stop`, after `filled` others of the same step. Negated if an event ends."""
-    pending = ptr32(step)
-    at = start << 2
-    filled <<= 2
-    stop <<= 2
-    while at < stop:
-        pending[filled] = samples[at]
-        pending[filled + 1] = samples[at + 1]
-        pending[filled + 2] = samples[at + 2]
-        pending[filled + 3] = samples[at + 3]
-        at += 4
-        filled += 4
-        if filled == 32:
-            filled = 0
+    first_slot = uint(ptr32(step))
+    while start < stop:
+        sample = ptr32(uint(samples) + (start << 4))
+        slot = ptr32(first_slot + (filled << 4))
+        slot[0] = (sample[0] + _HALF_RANGE) & _RANGE_MASK
+        slot[1] = (sample[1] + _HALF_RANGE) & _RANGE_MASK
+        slot[2] = (sample[2] + _HALF_RANGE) & _RANGE_MASK
+        slot[3] = (sample[3] + _HALF_RANGE) & _RANGE_MASK
+        start += 1
+        filled = (filled + 1) & 7
+        if filled == 0:
             phase = int(condition(windows, step))
             follow(drifts, step, phase)
             if phase:
                 accumulate(moments, step, lengths)
                 watch(healths, step, 1 if phase == _LOUD else 0)
                 if phase == _ENDED:
-                    return 0 - (at >> 2)
-    return at >> 2
+                    return 0 - start
+    return start
 
 
 def _words(count: int, settings: "Any" = ()) -> array:
@@ -87,7 +87,10 @@ class Monitor:
         self._moments = _words(intensity.WORDS)
         self._peaks = _words(4)
         self._features = _words(4 * self._eta_count + drift.FEATURES)
-        self._scratch = _words(HEADS + 2 * model.RULE[verdict.INPUT_COUNT])
+        inputs = model.RULE[verdict.INPUT_COUNT]
+        centre_count = len(model.CENTRES) // inputs if inputs else 0
+        self._scratch = _words(HEADS + 2 * inputs + centre_count)
+        measure_centres(self._scratch, model.CENTRES, centre_count, inputs)
         self._outcome = _words(verdict.OUTCOME_WORDS)
 
     def push(self, samples: "Any", start: int, stop: int) -> int:
@@ -108,12 +111,12 @@ class Monitor:
             _LENGTHS,
         )
         self.position = (self.position + abs(reached) - start) & _POSITION_MASK
+        if self._flags:
+            age = (self.position - self._flagged_at) & _POSITION_MASK
+            if age - (self.position & 7) - self.event_samples() > window.SETTLING_STEPS * window.STEP_SAMPLES:
+                self._flags = 0
         if reached < 0:
             self.event = self._close()
-        elif self._flags and not self.event_samples():
-            age = (self.position - self._flagged_at) & _POSITION_MASK
-            if age > window.SETTLING_STEPS * window.STEP_SAMPLES:
-                self._flags = 0
         return abs(reached)
 
     def event_samples(self) -> int:

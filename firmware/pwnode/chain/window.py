@@ -3,7 +3,7 @@
 Levels are in eighths of a count, which is also the unit of a step's sum.
 """
 
-from ..viper import const, micropython, ptr32
+from ..viper import const, micropython, ptr32, uint
 
 # Settings, then state, in one array.
 _GROUND_TRIGGER = const(0)
@@ -17,10 +17,11 @@ OFFSET_SUMS = const(7)  # 128 times each channel's offset, from the bottom of th
 _BASELINE_SUMS = const(11)  # 16 times a faster average, which follows tilt during an event
 WORDS = const(15)
 
-# A step holds 8 samples of 4 channels, then each channel's mean.
+# A step holds 8 samples of 4 channels, from the bottom of the range; then each channel's mean and offset.
 STEP_SAMPLES = const(8)
-STEP_WORDS = const(36)
+STEP_WORDS = const(40)
 _MEANS = const(32)
+_OFFSETS = const(36)
 _BIAS = const(0x20000000)
 
 SETTLING_STEPS = const(16)
@@ -34,29 +35,25 @@ ENDED = const(3)
 
 @micropython.viper
 def condition(window: ptr32, step: ptr32) -> int:
-    """Turn a step's raw counts into magnitudes and biased means, without offsets. Returns the phase."""
+    """Write a step's offsets, and its biased means without them. Returns the phase."""
     loud = 0
     age = window[_AGE]
     for channel in range(4):
-        offset = window[OFFSET_SUMS + channel] >> 7
-        total = 0
-        at = channel
-        while at < _MEANS:
-            value = (step[at] + 0x80000) & 0xFFFFF
-            total += value
-            value = (value << 3) - offset
-            sign = value >> 31
-            step[at] = (value ^ sign) - sign
-            at += 4
+        column = ptr32(uint(step) + (channel << 2))
+        own = ptr32(uint(window) + (channel << 2))
+        total = (
+            column[0] + column[4] + column[8] + column[12] + column[16] + column[20] + column[24] + column[28]
+        )
         if age == 0:
-            offset = total
-            window[OFFSET_SUMS + channel] = total << 7
-            window[_BASELINE_SUMS + channel] = total << 4
-        step[_MEANS + channel] = total - offset + _BIAS
-        value = total - (window[_BASELINE_SUMS + channel] >> 4)
-        window[_BASELINE_SUMS + channel] += value
+            own[OFFSET_SUMS] = total << 7
+            own[_BASELINE_SUMS] = total << 4
+        offset = own[OFFSET_SUMS] >> 7
+        column[_OFFSETS] = offset
+        column[_MEANS] = total - offset + _BIAS
+        swing = total - (own[_BASELINE_SUMS] >> 4)
+        own[_BASELINE_SUMS] = own[_BASELINE_SUMS] + swing
         level = window[_GROUND_TRIGGER + (channel >> 1)]
-        if value > level or value + level < 0:
+        if swing > level or swing + level < 0:
             loud = 1
 
     steps = window[EVENT_STEPS]

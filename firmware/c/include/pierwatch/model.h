@@ -18,6 +18,20 @@ typedef struct {
 } pw_health_settings;
 
 typedef struct {
+    int32_t corner; /* 2^-corner radians a step */
+    int32_t delay_steps;
+    int32_t gain; /* of the look-ahead */
+    int32_t gain_shift;
+} pw_band;
+
+typedef struct {
+    int32_t log_length_unit_q16;
+    int32_t log_noise_unit_q16;
+    int32_t noise_floor_counts;
+    pw_band bands[PW_BANDS];
+} pw_drift_settings;
+
+typedef struct {
     int32_t eta_q16;
     int32_t cubic_q13[4];
     int32_t log_unit_q16;
@@ -46,7 +60,6 @@ typedef struct {
 struct pw_model {
     const char *legend; /* JSON that tells a host what the node's integers mean */
     const pw_curves *curves;
-    const int32_t *drift;
     const pw_eta *etas;
     const pw_range *ranges;
     void (*add_banks)(const int32_t *inputs, int32_t heads[PW_HEADS]);
@@ -54,6 +67,7 @@ struct pw_model {
     int32_t input_count;
     pw_window_settings window;
     pw_health_settings health;
+    pw_drift_settings drift;
     pw_rule rule;
 };
 

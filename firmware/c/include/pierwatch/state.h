@@ -10,11 +10,13 @@
 #define PW_CHANNELS 4
 #define PW_STEP_SAMPLES 8
 #define PW_STEP_WORDS (PW_STEP_SAMPLES * PW_CHANNELS)
-#define PW_OCTAVES 24 /* by bit length; magnitudes are under 2^23 */
+#define PW_OCTAVES 23 /* magnitudes are under 2^23 */
 #define PW_HEADS 4
 #define PW_CLASSES 3
 #define PW_MAX_ETAS 8
-#define PW_DRIFT_FEATURES 4
+#define PW_BANDS 5
+#define PW_HISTORY_STEPS 64
+#define PW_DRIFT_FEATURES (PW_BANDS + 3) /* each band's resultant; x and y in the first band; the noise */
 #define PW_MAX_FEATURES (4 * PW_MAX_ETAS + PW_DRIFT_FEATURES)
 
 typedef struct pw_model pw_model;
@@ -50,9 +52,19 @@ typedef struct {
 } pw_intensity;
 
 typedef struct {
-    int32_t speeds[4][2];
-    int32_t places[4][2];
-    int32_t peaks[4];
+    int32_t sum;
+    int32_t triangle;
+    int32_t speed;
+    int32_t place;
+    int32_t offset;
+} pw_filter;
+
+typedef struct {
+    int32_t noise;
+    uint32_t newest;
+    int32_t squared_peaks[PW_BANDS + 2];
+    pw_filter filters[PW_BANDS][2];
+    int32_t history[PW_HISTORY_STEPS][2]; /* top minus ground, x and y, in pairs of counts */
 } pw_drift;
 
 typedef struct {

@@ -1,0 +1,1 @@
+"""Both runtimes beside their peers. Run: python -m benchmarks.node MODEL DATASET"""
