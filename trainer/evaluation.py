@@ -99,7 +99,7 @@ def judge(
     model: Model, dataset: Dataset, runs: NDArray[np.intp], measured: Measurements, noise_ratio: float
 ) -> Evaluation:
     """The evaluation of `runs`, from their measured events."""
-    measured = measured.rows(np.isin(measured.runs, runs))
+    measured = measured.of_runs(runs)
     monitor = Monitor(model.tables)
     worst: dict[int, tuple[int, int]] = {}
     verdicts = np.full(len(dataset), NO_DAMAGE)

@@ -23,6 +23,7 @@ from .model.file import save_model
 from .model.model import Model
 
 _FEWEST_OF_A_CLASS = 5
+_NOISY_SHARE = 0.6
 _TWICE_BELOW_RUNS = 3000  # a small dataset has time to show each run both clean and noisy
 
 
@@ -49,10 +50,9 @@ def train(
     training_runs, test_runs = np.flatnonzero(~is_test), np.flatnonzero(is_test)
 
     noise_ratio = dataset.description.noise_ratio
-    is_noisy = np.random.default_rng(recipe.seed).random(len(training_runs)) < 0.6
-    both = noise_ratio > 0 and len(training_runs) < _TWICE_BELOW_RUNS
-    noisy = measure_dataset(dataset, chain, training_runs[is_noisy | both], noise_ratio, faults)
-    clean = measure_dataset(dataset, chain, training_runs[~is_noisy | both], 0.0, faults)
+    noisy_runs, clean_runs = share_noise(dataset, training_runs, recipe.seed)
+    noisy = measure_dataset(dataset, chain, noisy_runs, noise_ratio, faults)
+    clean = measure_dataset(dataset, chain, clean_runs, 0.0, faults)
     model = fit_measured(dataset, noisy, clean, chain.profile, recipe)
 
     measured = measure_dataset(dataset, model.chain, test_runs, noise_ratio, faults)
@@ -77,6 +77,16 @@ def train(
     if out is not None:
         save_model(model, out)
     return Training(model, test)
+
+
+def share_noise(
+    dataset: Dataset, runs: NDArray[np.intp], seed: int
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Which of `runs` to train on with the dataset's noise, and which with the sensor's alone."""
+    if dataset.description.noise_ratio > 0 and len(runs) < _TWICE_BELOW_RUNS:
+        return runs, runs
+    is_noisy = np.random.default_rng(seed).random(len(dataset))[runs] < _NOISY_SHARE
+    return runs[is_noisy], runs[~is_noisy]
 
 
 def fit_measured(

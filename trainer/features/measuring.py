@@ -58,6 +58,9 @@ class Measurements:
     def rows(self, which: NDArray[np.intp] | NDArray[np.bool_]) -> "Measurements":
         return replace(self, **{name: getattr(self, name)[which] for name in _ROW_FIELDS})
 
+    def of_runs(self, runs: NDArray[np.intp]) -> "Measurements":
+        return self.rows(np.isin(self.runs, runs))
+
     def followed_by(self, other: "Measurements") -> "Measurements":
         return replace(
             self,

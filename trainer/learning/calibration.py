@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
 from ..datasets.runs import CLASS_NAMES
-from ..model.classifier import HEAD_ONE, LOGIT_WEIGHT_ONE, PROBABILITY_ONE, Decision
+from ..model.classifier import HEAD_ONE, IMPOSSIBLE_LOGIT, LOGIT_WEIGHT_ONE, PROBABILITY_ONE, Decision
 
 _HEAD_LIMIT = 4
-_IMPOSSIBLE_LOGIT = -200.0
 _HIGHEST_CLEAR_PROBABILITY = 0.995
 
 
@@ -26,7 +25,7 @@ def calibrate(
     heads = np.column_stack([np.ones(len(labels)), held_out.clip(-_HEAD_LIMIT, _HEAD_LIMIT)])
     softmax = LogisticRegression(C=1.0, max_iter=500).fit(heads[:, 1:], labels)
     logits = np.zeros((len(CLASS_NAMES), heads.shape[1]))
-    logits[np.setdiff1d(np.arange(len(CLASS_NAMES)), labels), 0] = _IMPOSSIBLE_LOGIT
+    logits[np.setdiff1d(np.arange(len(CLASS_NAMES)), labels), 0] = IMPOSSIBLE_LOGIT
     fitted = np.column_stack([softmax.intercept_, softmax.coef_])
     logits[softmax.classes_[-len(fitted) :]] = fitted  # two classes give a row for the second alone
 

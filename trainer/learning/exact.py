@@ -1,8 +1,10 @@
 """The final SVMs: scikit-learn's exact solver, on all rows."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
+from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from sklearn.svm import SVC
 
@@ -10,6 +12,17 @@ from ..model.svms import Machine
 
 _SCREEN_ABOVE_ROWS = 20_000
 _SAFE_MARGIN = 1.5
+
+
+def fit_all(
+    rows: NDArray[np.floating], positives: NDArray[np.bool_], points: Sequence[tuple[float, float]]
+) -> list[Machine]:
+    """An SVM for each column of `positives`, at its (C, gamma), side by side."""
+    fits = (
+        delayed(fit_exact)(rows, positive, *point)
+        for positive, point in zip(positives.T, points, strict=True)
+    )
+    return cast(list[Machine], Parallel(n_jobs=-1, prefer="threads")(fits))
 
 
 def fit_exact(rows: NDArray[np.floating], positive: NDArray[np.bool_], cost: float, gamma: float) -> Machine:

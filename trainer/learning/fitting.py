@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
 from ..datasets.store import Dataset
@@ -19,7 +18,7 @@ from ..model.svms import Machine
 from .calibration import calibrate
 from .compaction import compact
 from .density import FEWEST_RUNS, REFERENCE_RUNS, fit_density
-from .exact import fit_exact, in_feature_units
+from .exact import fit_all, in_feature_units
 from .ranges import harmless_levels, trained_ranges
 from .regression import fit_drift
 from .selection import FEATURE_SETS, input_names, kernel_scales, rank_etas
@@ -29,7 +28,6 @@ from .tuning import Tuned, Tuner
 SPLITS = ("earthquake", "paper")
 FOLDS = 10
 
-_MOST_TUNING_ROWS = 24_000
 _FEWEST_CENTRES = 16
 
 
@@ -77,9 +75,13 @@ def fit_model(
     mean, scales = features.mean(axis=0), kernel_scales(features, names)
     rows = (features - mean) / scales
 
-    sample = np.sort(np.random.default_rng(recipe.seed).permutation(len(rows))[:_MOST_TUNING_ROWS])
-    tuner = Tuner(rows[sample], folds[sample], recipe.seed, row_weight=len(rows) / len(sample))
-    tuned = _tune(tuner, labels[sample], recipe)
+    # Each class against the rest. The first, turned round, is the damage SVM, and the last the collapse SVM.
+    present = np.unique(labels).tolist()
+    tuner = Tuner(rows, folds, recipe.seed)
+    tuned = dict(
+        zip(present, tuner.tune(labels[:, None] == present, recipe.trials, recipe.joint), strict=True)
+    )
+    sample = tuner.sample
     machines, held_out = _fit_machines(rows, labels, tuned, len(sample))
     regression, held_out_drift = fit_drift(
         rows[sample], log2_drift[sample], folds[sample], tuner.kernel.landmarks
@@ -105,29 +107,18 @@ def fit_model(
     return replace(model, classifier=NodeClassifier(inputs, *to_banks([reduced], inputs), decision))
 
 
-def _tune(tuner: Tuner, labels: NDArray[np.intp], recipe: Recipe) -> dict[int, Tuned]:
-    """Each class that occurs against the rest. The first and the last are also the damage and collapse SVMs."""
-    present = np.unique(labels).tolist()
-    tuned = [tuner.separately(labels == label, recipe.trials) for label in present]
-    if recipe.joint:
-        tuned = tuner.jointly(labels[:, None] == present, recipe.trials, tuned)
-    return dict(zip(present, tuned, strict=True))
-
-
 def _fit_machines(
     rows: NDArray[np.floating], labels: NDArray[np.intp], tuned: dict[int, Tuned], sampled: int
 ) -> tuple[list[Machine], NDArray[np.floating]]:
-    """The three exact SVMs, and their cross-validated values. The first is turned round to mean damage."""
-    positives = (labels > 0, labels == 1, labels == 2)
+    """The three exact SVMs, and their cross-validated values. That of an absent class always says no."""
+    positives = np.column_stack([labels > 0, labels == 1, labels == 2])
+    points = [(best.cost, best.gamma) for best in tuned.values()]
+    fitted = dict(zip(tuned, fit_all(rows, positives[:, list(tuned)], points), strict=True))
     never = Machine(0.1, np.ones(rows.shape[1]), rows[:1], np.zeros((1, 1)), np.array([-1.0]))
-    fits = (
-        delayed(fit_exact)(rows, positives[label], best.cost, best.gamma) for label, best in tuned.items()
-    )
-    fitted = dict(zip(tuned, Parallel(n_jobs=-1, prefer="threads")(fits), strict=True))
     held_out = np.full((sampled, 3), -1.0)
     for label, best in tuned.items():
         held_out[:, label] = best.held_out if label else -best.held_out
-    return [fitted.get(label) or never for label in range(3)], held_out
+    return [fitted.get(label, never) for label in range(3)], held_out
 
 
 def _fit_undamaged(

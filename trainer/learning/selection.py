@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import PierwatchError
 from ..features.chain import CANDIDATE_ETAS, DRIFT_FEATURES, SWAY_FEATURES, intensity_features
 from ..features.measuring import Measurements
 from ..model.svms import squared_distances
@@ -21,6 +22,8 @@ _RIDGE = 1e-6
 
 
 def input_names(feature_set: str, etas: Sequence[float]) -> list[str]:
+    if feature_set not in FEATURE_SETS:
+        raise PierwatchError(f"features must be one of {FEATURE_SETS}, not {feature_set!r}")
     paper = [name for eta in etas for name in intensity_features(eta)]
     return paper if feature_set == "paper" else [*paper, *DRIFT_FEATURES]
 

@@ -1,6 +1,5 @@
 """Chooses C and gamma for one-against-the-rest RBF SVMs, by cross-validated loss."""
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -15,13 +14,15 @@ from .low_rank import LowRankKernel, Trial
 from .search import Point, minimise, on_bound
 
 RANK = 256
+
+_MOST_ROWS = 24_000
 _FOLDS_BETWEEN_CHECKS = 2
-_HOPELESS = 1.15  # times the best loss
+_HOPELESS = 1.05  # times the best loss
 
 
 @dataclass(frozen=True)
 class Tuned:
-    """The outcome for one machine. `held_out` are its cross-validated decision values."""
+    """The outcome for one machine. `held_out` are its cross-validated values on the tuner's sample."""
 
     cost: float
     gamma: float
@@ -41,41 +42,39 @@ class Tuned:
         }
 
 
+def one_against_rest(labels: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """A column for each machine that classes 0 to n - 1 need; two classes need only the second's."""
+    return labels[:, None] == np.arange(1 if labels.max() == 1 else 0, labels.max() + 1)
+
+
+def choose(values: NDArray[np.floating]) -> NDArray[np.intp]:
+    """The class for each row of decision values: by sign if there is one column, else the largest."""
+    return (values[:, 0] > 0).astype(np.intp) if values.shape[1] == 1 else values.argmax(axis=1)
+
+
 class Tuner:
-    """Tunes machines on the same rows and folds. `row_weight` is how many rows each one stands for."""
+    """Tunes machines on the same rows and folds. Of very many rows it uses a sample, with C raised to match."""
 
     def __init__(
-        self,
-        rows: NDArray[np.floating],
-        folds: NDArray[np.intp],
-        seed: int,
-        rank: int = RANK,
-        row_weight: float = 1,
+        self, rows: NDArray[np.floating], folds: NDArray[np.intp], seed: int, rank: int = RANK
     ) -> None:
-        self.kernel = LowRankKernel(rows, rank, seed)
-        self._folds, self._seed, self._row_weight = folds, seed, row_weight
+        self.sample = np.sort(np.random.default_rng(seed).permutation(len(rows))[:_MOST_ROWS])
+        self.kernel = LowRankKernel(rows[self.sample], rank, seed)
+        self._folds, self._seed, self._row_weight = folds[self.sample], seed, len(rows) / len(self.sample)
 
-    def separately(self, positive: NDArray[np.bool_], trials: int) -> Tuned:
-        """Tune one machine for its own error."""
-        column = positive[:, None]
-        (tuned,) = self._search(column, lambda values: (values[:, 0] > 0) != positive, trials, [])
-        return tuned
+    def tune(self, positives: NDArray[np.bool_], trials: int, joint: bool = False) -> list[Tuned]:
+        """A machine for each column, tuned for its own error; with `joint`, then all for that of their vote."""
+        positives = positives[self.sample]
+        tuned = [self._search(positive[:, None], trials, [])[0] for positive in positives.T]
+        if not joint or len(tuned) == 1:
+            return tuned
+        return self._search(
+            positives, trials, [tuple(value for best in tuned for value in (best.cost, best.gamma))]
+        )
 
-    def jointly(self, positives: NDArray[np.bool_], trials: int, start: list[Tuned]) -> list[Tuned]:
-        """Tune one machine for each column at once, for the error of their vote, from their separate optima."""
-        labels = positives.argmax(axis=1)
-        point = tuple(value for tuned in start for value in (tuned.cost, tuned.gamma))
-        return self._search(positives, lambda values: values.argmax(axis=1) != labels, trials, [point])
-
-    def _search(
-        self,
-        positives: NDArray[np.bool_],
-        wrong: Callable[[NDArray[np.floating]], NDArray[np.bool_]],
-        trials: int,
-        start: list[Point],
-    ) -> list[Tuned]:
+    def _search(self, positives: NDArray[np.bool_], trials: int, start: list[Point]) -> list[Tuned]:
         best_loss, best_point, best_values = np.inf, (), np.zeros(positives.shape)
-        folds = np.unique(self._folds).tolist()
+        folds, labels = np.unique(self._folds).tolist(), choose(positives.astype(float))
 
         def loss(point: Point) -> float:
             nonlocal best_loss, best_point, best_values
@@ -84,16 +83,18 @@ class Tuner:
                 Trial(self.kernel, positive, self._folds, cost * self._row_weight, gamma)
                 for positive, cost, gamma in zip(positives.T, point[::2], point[1::2], strict=True)
             ]
-            # Folds not yet run count with their training error, which flatters them: so a trial that is
-            # hopeless even then can stop.
-            for done in range(0, len(folds), _FOLDS_BETWEEN_CHECKS):
+            waiting = folds.copy()
+            while True:
                 values = np.column_stack([machine.held_out for machine in machines])
-                if (so_far := float(wrong(values).mean())) > _HOPELESS * best_loss:
-                    return so_far
+                error = float((choose(values) != labels).mean())
+                # Waiting folds count with their training error, which flatters them: so a trial that is
+                # hopeless even then can stop.
+                if not waiting or error > _HOPELESS * best_loss:
+                    break
                 for machine in machines:
-                    machine.validate(folds[done : done + _FOLDS_BETWEEN_CHECKS], pool)
-            values = np.column_stack([machine.held_out for machine in machines])
-            if (error := float(wrong(values).mean())) < best_loss:
+                    machine.validate(waiting[:_FOLDS_BETWEEN_CHECKS], pool)
+                del waiting[:_FOLDS_BETWEEN_CHECKS]
+            if error < best_loss:
                 best_loss, best_point, best_values = error, point, values
             return error
 

@@ -10,6 +10,7 @@ HEAD_NAMES = ("damage", "moderate", "collapse", "log2_drift")
 HEAD_ONE = 1 << 12
 PROBABILITY_ONE = 1 << 14
 LOGIT_WEIGHT_ONE = 1 << 8
+IMPOSSIBLE_LOGIT = -300  # for a class that the training data lacks
 
 
 @dataclass(frozen=True)

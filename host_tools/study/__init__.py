@@ -1,0 +1,1 @@
+"""The paper's case study as tables and figures."""

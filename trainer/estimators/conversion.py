@@ -1,0 +1,121 @@
+"""A user's own fitted pipeline as a model that a node can run."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC
+from sklearn.utils.validation import check_is_fitted
+
+from ..datasets.runs import CLASS_NAMES, Thresholds
+from ..errors import PierwatchError
+from ..learning.exact import from_svc, in_feature_units
+from ..learning.ranges import harmless_levels, trained_ranges
+from ..model.classifier import (
+    HEAD_NAMES,
+    HEAD_ONE,
+    IMPOSSIBLE_LOGIT,
+    LOGIT_WEIGHT_ONE,
+    Decision,
+    NodeClassifier,
+)
+from ..model.fixed_point import to_banks
+from ..model.model import Model
+from ..model.svms import Machine
+from ..records.record import Record
+from .classifier import BayesianSVC
+from .features import ColumnFeatures
+
+_VOTE = 4  # logits; enough that a majority is a certainty
+
+
+def model_from_pipeline(
+    pipeline: Pipeline,
+    records: Iterable[Record],
+    thresholds: Thresholds = Thresholds(),  # noqa: B008 (frozen)
+) -> Model:
+    """Convert ColumnFeatures, any scalers, then a fitted RBF SVC or BayesianSVC, with every support vector.
+
+    Its classes are 0, 1, 2 or their names, and include no_damage. `records`, those that it was fitted on,
+    set the trained range.
+    """
+    first, *scalers, last = [step for _, step in pipeline.steps if step not in (None, "passthrough")]
+    is_rbf = isinstance(last, BayesianSVC) or (isinstance(last, SVC) and last.kernel == "rbf")
+    if not isinstance(first, ColumnFeatures) or not is_rbf:
+        raise PierwatchError(
+            "the pipeline must start with ColumnFeatures and end with an RBF SVC or BayesianSVC"
+        )
+    check_is_fitted(last)
+    labels = _labels(last.classes_)
+    names = first.get_feature_names_out().tolist()
+    measured = first.measure(records)
+    features = measured.log2(names)
+    mean, scales = _affine_map(scalers, features)
+    machines, decision = _machines_and_rule(last, labels)
+    machines = [in_feature_units(machine, mean, scales) for machine in machines]
+
+    undamaged = last.predict((features - mean) / scales) == last.classes_[labels.index(0)]
+    if undamaged.all() or not undamaged.any():
+        raise PierwatchError(
+            "the pipeline gives all these records one verdict; pass those that it was fitted on"
+        )
+    inputs = trained_ranges(names, features, undamaged)
+    low, high = features.min(axis=0), features.max(axis=0)
+    if any(((machine.centres < low - 0.01) | (machine.centres > high + 0.01)).any() for machine in machines):
+        raise PierwatchError("some support vectors lie outside these records; pass all that it was fitted on")
+    decision = Decision(*decision, harmless_levels=harmless_levels(measured.peaks[~undamaged]))
+    classifier = NodeClassifier(inputs, *to_banks(machines, inputs), decision)
+    return Model(first.chain, thresholds, classifier, machines, calibrated=False)
+
+
+def _labels(classes: NDArray) -> list[int]:
+    known: dict[Any, int] = {key: label for label, name in enumerate(CLASS_NAMES) for key in (label, name)}
+    labels = [known.get(key, -1) for key in classes.tolist()]
+    if -1 in labels or 0 not in labels:
+        raise PierwatchError(
+            f"the classes must be among 0, 1, 2 or {', '.join(CLASS_NAMES)}, with the first; not {classes.tolist()}"
+        )
+    return labels
+
+
+def _affine_map(scalers: list[Any], features: NDArray[np.floating]) -> tuple[NDArray, NDArray]:
+    """The mean and scales by which the scalers act on each feature."""
+
+    def apply(rows: Any) -> NDArray[np.floating]:
+        for scaler in scalers:
+            rows = scaler.transform(rows)
+        return np.asarray(rows)
+
+    scaled = apply(features.copy())
+    if scaled.shape == features.shape:
+        middle = features.mean(axis=0)
+        at_middle, nearby = apply(np.array([middle, middle + 1e-3]))
+        scales = 1e-3 / (nearby - at_middle)
+        mean = middle - at_middle * scales
+        if (scales > 0).all() and np.allclose((features - mean) / scales, scaled, atol=1e-6):
+            return mean, scales
+    raise PierwatchError(
+        "a node can only shift and scale each feature, as StandardScaler and MinMaxScaler do"
+    )
+
+
+def _machines_and_rule(
+    classifier: Any, labels: list[int]
+) -> tuple[list[Machine], tuple[list[list[int]], int]]:
+    """The machines, and the logits and head limit that make the node choose as `predict` does."""
+    logits = np.zeros((len(CLASS_NAMES), 1 + len(HEAD_NAMES)), int)
+    logits[:, 0] = IMPOSSIBLE_LOGIT * HEAD_ONE
+    logits[labels, 0] = 0
+    machines = classifier.machines_ if isinstance(classifier, BayesianSVC) else [from_svc(classifier)]
+    if len(machines) == len(CLASS_NAMES):  # one against the rest: the largest value wins
+        logits[labels, 1 + np.arange(len(labels))] = 8 * LOGIT_WEIGHT_ONE
+        return machines, (logits.tolist(), 32 * HEAD_ONE)
+    # A limit of one step leaves each head's sign, which is its vote. A tie goes to damaged.
+    pairs = [labels[::-1]] if len(labels) == 2 else itertools.combinations(labels, 2)
+    for head, (winner, loser) in enumerate(pairs, start=1):
+        logits[[winner, loser], head] = np.array([1, -1]) * _VOTE * HEAD_ONE * LOGIT_WEIGHT_ONE
+    logits[1, 0] += HEAD_ONE
+    return machines, (logits.tolist(), 1)

@@ -1,0 +1,91 @@
+"""The node's features as a scikit-learn transformer."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+
+from ...firmware.pwnode.event import Event
+from ..datasets.store import Dataset
+from ..errors import PierwatchError
+from ..features.chain import Chain
+from ..features.measuring import Measurements, find_events, measuring_tables
+from ..features.profile import DEFAULT_PROFILE, SensorProfile, find_profile
+from ..features.sensing import run_counts
+from ..features.stream import record_counts
+from ..learning.selection import input_names
+from ..records.record import Record
+
+
+class ColumnFeatures(TransformerMixin, BaseEstimator):
+    """Turns Records into log2 of the features that a node measures in each one's strongest event.
+
+    `features` is "default" or "paper". It learns nothing, so it needs no `fit`.
+    """
+
+    def __init__(
+        self,
+        features: str = "default",
+        etas: Sequence[float] = (0.1, 1.0, 1.5),
+        sensor: str | SensorProfile = "adxl355",
+    ) -> None:
+        self.features = features
+        self.etas = etas
+        self.sensor = sensor
+
+    @property
+    def chain(self) -> Chain:
+        return Chain(find_profile(self.sensor), tuple(self.etas))
+
+    def fit(self, X: Iterable[Record], y: Any = None) -> Self:
+        return self
+
+    def transform(self, X: Iterable[Record]) -> NDArray[np.float64]:
+        return self.measure(X).log2(input_names(self.features, self.etas))
+
+    def measure(self, records: Iterable[Record]) -> Measurements:
+        """One row a record. One too weak to trigger a node is measured with a lower trigger."""
+        chain = self.chain
+        levels_g = [chain.profile.ground_trigger_g / 2**halvings for halvings in range(7)]
+        nodes = [
+            measuring_tables(replace(chain, profile=replace(chain.profile, ground_trigger_g=level_g)))
+            for level_g in levels_g
+        ]
+
+        def events(record: Record) -> list[Event]:
+            if not isinstance(record, Record):
+                raise TypeError(f"ColumnFeatures takes Records, not {type(record).__name__}")
+            counts = record_counts(record, chain.profile)
+            for tables in nodes:
+                if found := find_events(tables, counts):
+                    return found
+            raise PierwatchError(f"{record.name} holds no shaking to measure; leave it out")
+
+        return Measurements.collect(chain, enumerate(map(events, records))).strongest()
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        return np.array(input_names(self.features, self.etas), object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.input_tags.two_d_array = False
+        return tags
+
+
+def dataset_records(
+    dataset: Dataset, runs: Iterable[int] | None = None, profile: SensorProfile = DEFAULT_PROFILE
+) -> list[Record]:
+    """A dataset's runs (default: all) as imperfect sensors would record them, with the dataset's noise."""
+    return [
+        Record(
+            dataset.runs[run].name,
+            profile.dt_s,
+            (run_counts(dataset, run, profile) / profile.counts_per_m_s2).astype(np.float32),
+        )
+        for run in (range(len(dataset)) if runs is None else map(int, runs))
+    ]

@@ -1,0 +1,1 @@
+"""The computations of the paper's case study."""
