@@ -1,9 +1,11 @@
 """pierwatch train"""
 
+from pathlib import Path
 from typing import Any
 
 import click
 
+from ..reports.option import check_writable, report_option
 from .output import print_scores
 
 
@@ -40,23 +42,33 @@ def _etas(_context: click.Context, _option: click.Parameter, text: str | None) -
     help="Test on unseen earthquakes, or on the last angle as the paper does.",
 )
 @click.option("--seed", default=0, help="Seed of the split and of the search.")
-def command(dataset: str, out: str, sensor: str, **choices: Any) -> None:
+@report_option
+def command(dataset: str, out: str, sensor: str, report: str | None, **choices: Any) -> None:
     """Tune, fit and compact a model, and test it on earthquakes that it has not seen.
 
     \b
     Example:
-      pierwatch train a1.pwd --out a1.pwm
+      pierwatch train a1.pwd --out a1.pwm --report a1.html
     """
     from ...trainer.training import Recipe, train
 
-    model = train(dataset, out, Recipe(**choices), sensor=sensor).model
+    paths = [path for path in (dataset, out, report) if path is not None]
+    if len({Path(path).resolve() for path in paths}) < len(paths):
+        raise click.UsageError("DATASET, --out and --report must name different files")
+    for path in paths[1:]:
+        check_writable(path)
+    training = train(dataset, out, Recipe(**choices), sensor=sensor)
+    model = training.model
     summary = model.summary()
     etas = ", ".join(f"{eta:g}" for eta in model.chain.etas)
     click.echo(f"{out}: {model.node_bytes} bytes on the node, {summary['centres']} centres, eta {etas}")
     for name, tuned in model.card["tuning"].items():
         bound = f" ({' and '.join(tuned['on_bound'])} on the search's bound)" if tuned["on_bound"] else ""
-        click.echo(
-            f"  {name:<10}C {tuned['C']:.3g}, gamma {tuned['gamma']:.3g}, CV loss {tuned['cv_loss']:.1%}{bound}"
-        )
+        point = f"C {tuned['C']:.3g}, gamma {tuned['gamma']:.3g}"
+        click.echo(f"  {name:<10}{point}, CV loss {tuned['cv_loss']:.1%}{bound}")
     click.echo("Held-out test: ", nl=False)
     print_scores(model.card["test"])
+    if report:
+        from ..reports.model_card import write_model_card
+
+        write_model_card(model, training.test, report)

@@ -1,0 +1,1 @@
+"""Self-contained HTML reports: a model card, and the verdicts on events."""

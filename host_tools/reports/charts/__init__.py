@@ -1,0 +1,1 @@
+"""Charts, each drawn on matplotlib axes that the caller gives."""

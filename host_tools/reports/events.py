@@ -1,0 +1,116 @@
+"""The event report: the verdict and its action, then the evidence."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ...trainer.assessment import ACTIONS, EXPLANATIONS, EventAssessment
+from ...trainer.errors import PierwatchError
+from ...trainer.features.chain import intensity_features
+from ...trainer.files import PathLike
+from ...trainer.model.file import load_model
+from ...trainer.model.model import Model
+from ...trainer.progress import progress_bar
+from ...trainer.units import STANDARD_GRAVITY_M_S2
+from .charts.density import draw_density
+from .charts.events import draw_drift, draw_growth, draw_trace
+from .findings import WORST_FIRST, Finding
+from .page import chart, write_page
+from .waveforms import Envelope
+
+
+def write_event_report(
+    findings: Iterable[Finding], path: PathLike, model: Model | PathLike | None = None, *, detailed: int = 5
+) -> None:
+    """Write the findings as one HTML file, worst first. All are listed; the `detailed` worst get charts.
+
+    `model` adds what a node does not carry: the undamaged density, and how the model was tested.
+    """
+    model = None if model is None else load_model(model)
+    ranked = sorted(findings, key=_worst_first)
+    assessed = [(place, finding) for place, finding in enumerate(ranked) if finding.assessment][:detailed]
+    hashes = _own_hashes(model, ranked) if model else set()
+    models = [model if finding.legend and finding.legend.model_hash in hashes else None for finding in ranked]
+    tested = models[assessed[0][0]] if assessed else None
+    details = {}
+    with progress_bar("report", len(assessed), "record") as bar:
+        for place, finding in assessed:
+            details[place] = _waveform_charts(finding) | _estimate_charts(finding, models[place])
+            bar.update()
+    write_page(
+        "events.html.jinja",
+        path,
+        findings=ranked,
+        details=details,
+        tally=Counter(finding.verdict for finding in ranked),
+        card=tested.card if tested else {},
+        actions=ACTIONS,
+        explanations=EXPLANATIONS,
+        g=STANDARD_GRAVITY_M_S2,
+        worst_first=WORST_FIRST,
+    )
+
+
+def _worst_first(finding: Finding) -> tuple[int, float, float]:
+    event = finding.event
+    drift, peak = (event.drift_estimate or 0, max(event.peaks_m_s2.values(), default=0)) if event else (0, 0)
+    return WORST_FIRST.index(finding.verdict), -drift, -peak
+
+
+def _own_hashes(model: Model, findings: Sequence[Finding]) -> set[str]:
+    """A log may outlive a model, and another model's density or test says nothing of its events."""
+    hashes = {model.legend.model_hash}
+    if any(finding.legend and finding.legend.model_hash not in hashes for finding in findings):
+        with suppress(PierwatchError):  # what has no exact form cannot be on a node in that form
+            hashes.add(model.exact().legend.model_hash)
+    return hashes
+
+
+def _waveform_charts(finding: Finding) -> dict[str, Any]:
+    waveform = finding.waveform
+    if not (waveform and finding.assessment):
+        return {"traces": [], "overview": [], "growth": []}
+    events = finding.assessment.events
+
+    def both_axes(envelope: Envelope | None, height_inches: float) -> list[str]:
+        return [
+            chart(_draw_ground_and_top, envelope, axis, events, height_inches=height_inches, rows=2)
+            for axis in range(2 if envelope else 0)
+        ]
+
+    growth = [
+        chart(draw_growth, waveform.growth, axis, height_inches=2) for axis in range(2) if waveform.growth
+    ]
+    return {
+        "traces": both_axes(waveform.traces, 2.7),
+        "overview": both_axes(waveform.overview, 2.1),
+        "growth": growth,
+    }
+
+
+def _draw_ground_and_top(
+    rows: Sequence[Axes], envelope: Envelope, axis: int, events: Sequence[EventAssessment]
+) -> None:
+    for axes, channel in zip(rows, (axis + 2, axis), strict=True):
+        draw_trace(axes, envelope, channel, events)
+    rows[-1].set_xlabel("Time (s)")
+
+
+def _estimate_charts(finding: Finding, model: Model | None) -> dict[str, Any]:
+    event = finding.event
+    charts: dict[str, Any] = {"drift": None, "density": None, "novelty": None}
+    if not (event and finding.legend) or event.reasons:
+        return charts
+    if event.drift_estimate is not None:
+        charts["drift"] = chart(
+            draw_drift, event.drift_estimate, finding.legend.thresholds, height_inches=1.15
+        )
+    if model and model.undamaged:
+        ratios = np.array([[event.features[name] for name in intensity_features(model.undamaged.eta)[2:]]])
+        charts["density"] = chart(draw_density, model.undamaged, ratios, height_inches=2.2)
+        charts["novelty"] = model.undamaged.novelty(ratios)[0]
+    return charts

@@ -1,0 +1,96 @@
+"""One entry of an event report, from a record, a replay or a node's log."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...firmware.pwnode.event import BY_SEVERITY, VERDICTS
+from ...trainer.assessment import NO_EVENT, Assessment, EventAssessment
+from ...trainer.features.stream import LEAD_IN_SAMPLES, record_counts
+from ...trainer.model.legend import Legend
+from ...trainer.records.record import Record
+from .waveforms import Waveform, reduce_waveform
+
+if TYPE_CHECKING:
+    from ..deploy.event_log import LoggedEvent
+    from ..replay.session import Replayed, Unreadable
+
+WORST_FIRST = (*(VERDICTS[verdict] for verdict in reversed(BY_SEVERITY)), NO_EVENT)
+
+_TIME_NOTES = {"inferred": " (inferred from the node's uptime)"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """It keeps no samples, only their outline, so thousands fit in memory."""
+
+    name: str
+    assessment: Assessment | None = None
+    legend: Legend | None = None
+    waveform: Waveform | None = None
+    problem: str | None = None  # why there is no assessment, or why it cannot be believed
+    origin: str = ""
+    facts: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def event(self) -> EventAssessment | None:
+        return self.assessment and self.assessment.worst
+
+    @property
+    def verdict(self) -> str:
+        """The assessment's, but never better than cannot_assess where there is a problem."""
+        verdicts = [self.assessment.verdict] if self.assessment else []
+        return min(verdicts + ["cannot_assess"] * bool(self.problem), key=WORST_FIRST.index)
+
+    @classmethod
+    def of_record(cls, record: Record, assessment: Assessment, legend: Legend) -> "Finding":
+        """From a record, what `classify` made of it, and `model.legend`."""
+        finding = cls._of_counts(record_counts(record, legend.profile), assessment, legend)
+        return replace(finding, origin="Classified from a record, with the node's own code.")
+
+    @classmethod
+    def of_unreadable(cls, label: str, cause: str) -> "Finding":
+        """For a record that gave no verdict."""
+        return cls(label, problem=f"There is no verdict: {cause}")
+
+    @classmethod
+    def of_replay(cls, result: "Replayed | Unreadable") -> "Finding":
+        """From one result of `replay`."""
+        from ..replay.session import Replayed  # brings the serial link, which `classify` can skip
+
+        if not isinstance(result, Replayed):
+            return cls.of_unreadable(result.label, result.cause)
+        return replace(
+            cls._of_counts(result.counts, result.assessment, result.legend),
+            origin="A drill: the record was replayed through a node or its emulator.",
+            problem=result.mismatch and f"The node and the computer disagree: {result.mismatch}",
+        )
+
+    @classmethod
+    def of_log(cls, logged: "LoggedEvent") -> "Finding":
+        """From one entry of `read_events`."""
+        when = (
+            logged.time and f"{logged.time:%Y-%m-%d %H:%M:%S} UTC{_TIME_NOTES.get(logged.time_quality, '')}"
+        )
+        facts = {
+            "Time": when or "time unknown",
+            "Alarm": "acknowledged" if logged.acknowledged else "not acknowledged",
+        }
+        finding = cls(f"Event {logged.number}", origin="From the node's event log.", facts=facts)
+        if not (logged.assessment and logged.legend):
+            return replace(finding, problem="There is no verdict: this entry of the log is unreadable")
+        waveform = logged.waveform and reduce_waveform(
+            logged.waveform, logged.assessment.worst, logged.legend.chain.etas
+        )
+        return replace(finding, assessment=logged.assessment, legend=logged.legend, waveform=waveform)
+
+    @classmethod
+    def _of_counts(cls, counts: NDArray[np.int32], assessment: Assessment, legend: Legend) -> "Finding":
+        profile = legend.profile
+        sensed = Record(assessment.name, profile.dt_s, counts / profile.counts_per_m_s2)
+        waveform = reduce_waveform(
+            sensed, assessment.worst, legend.chain.etas, -LEAD_IN_SAMPLES * profile.dt_s
+        )
+        return cls(assessment.name, assessment, legend, waveform)

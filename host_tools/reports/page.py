@@ -1,0 +1,50 @@
+"""Renders a template and its charts into one HTML file."""
+
+import base64
+import io
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from matplotlib.figure import Figure
+
+from ...trainer.files import PathLike, atomic_file
+from .charts.style import CLASS_COLOURS, CLASS_LABELS, chart_style
+
+_WIDTH_INCHES = 4.0  # half a sheet, or the whole of a phone
+
+
+def chart(draw: Callable[..., None], *arguments: Any, height_inches: float = 2.5, rows: int = 1) -> str:
+    """The SVG of `draw(axes, *arguments)` as a data URL. With several rows, `axes` is an array of them."""
+    svg = io.BytesIO()
+    with chart_style():
+        figure = Figure(figsize=(_WIDTH_INCHES, height_inches))
+        draw(figure.subplots(rows, sharex=True), *arguments)
+        figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def write_page(template: str, path: PathLike, **values: Any) -> None:
+    """Write atomically. Every value is escaped, so that users' names stay text."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        undefined=jinja2.StrictUndefined,
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"percent": percent, "figure": _figure, "thousands": "{:,}".format}
+    environment.globals.update(colours=CLASS_COLOURS, labels=CLASS_LABELS, release=version("pierwatch"))
+    page = environment.get_template(template).render(values)
+    with atomic_file(path) as staged:
+        staged.write_bytes(page.encode(errors="replace"))  # a file's name need not be valid Unicode
+
+
+def percent(share: float, decimals: int = 1) -> str:
+    return f"{100 * share:.{decimals}f}\N{NO-BREAK SPACE}%"
+
+
+def _figure(value: float, digits: int = 3) -> str:
+    return f"{float(f'{value:.{digits}g}'):g}"
