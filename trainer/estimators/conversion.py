@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..datasets.runs import CLASS_NAMES, Thresholds
 from ..errors import PierwatchError
 from ..learning.exact import from_svc, in_feature_units
-from ..learning.ranges import harmless_levels, trained_ranges
+from ..learning.ranges import trained_ranges, with_physical_limits
 from ..model.classifier import (
     HEAD_NAMES,
     HEAD_ONE,
@@ -66,7 +66,7 @@ def model_from_pipeline(
     low, high = features.min(axis=0), features.max(axis=0)
     if any(((machine.centres < low - 0.01) | (machine.centres > high + 0.01)).any() for machine in machines):
         raise PierwatchError("some support vectors lie outside these records; pass all that it was fitted on")
-    decision = Decision(*decision, harmless_levels=harmless_levels(measured.peaks[~undamaged]))
+    decision = with_physical_limits(Decision(*decision), measured, undamaged)
     classifier = NodeClassifier(inputs, *to_banks(machines, inputs), decision)
     return Model(first.chain, thresholds, classifier, machines, calibrated=False)
 

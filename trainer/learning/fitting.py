@@ -19,7 +19,7 @@ from .calibration import calibrate
 from .compaction import compact
 from .density import FEWEST_RUNS, REFERENCE_RUNS, fit_density
 from .exact import fit_all, in_feature_units
-from .ranges import harmless_levels, trained_ranges
+from .ranges import trained_ranges, with_physical_limits
 from .regression import fit_drift
 from .selection import FEATURE_SETS, input_names, kernel_scales, rank_etas
 from .splits import assign_folds, random_groups
@@ -91,7 +91,7 @@ def fit_model(
     decision = calibrate(
         np.column_stack([held_out, held_out_drift]), labels[sample], noisy[sample], recipe.max_missed
     )
-    decision = replace(decision, harmless_levels=harmless_levels(measured.peaks[labels > 0]))
+    decision = with_physical_limits(decision, measured, labels == 0)
     inputs = trained_ranges(names, features, labels == 0)
     card = {
         "folds": int(folds.max()) + 1,

@@ -1,12 +1,14 @@
 """Where a model may be believed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..features.chain import FEATURE_ONE
-from ..model.classifier import Input
+from ..features.measuring import Measurements
+from ..model.classifier import Decision, Input
 
 _MARGIN_DEVIATIONS = 0.5
 _MARGIN_OCTAVES = 0.5
@@ -24,7 +26,14 @@ def trained_ranges(
     return [Input(name, *row) for name, row in zip(names, words, strict=True)]
 
 
-def harmless_levels(damaging_peaks: NDArray[np.int32]) -> tuple[int, int]:
-    """Half the lowest ground peak, and half the lowest top peak, of any run that damaged the column."""
-    ground, top = damaging_peaks.reshape(-1, 2, 2).max(axis=2).min(axis=0) // 2
-    return int(ground), int(top)
+def with_physical_limits(decision: Decision, measured: Measurements, undamaged: NDArray[np.bool_]) -> Decision:
+    """Add the shaking too weak to matter, and the sway too small to come from this column.
+
+    The first is half the lowest peaks of any run that damaged it. The second is half the least sway that
+    any run had for its top's peak: a top sensor that moves with the ground would otherwise look undamaged.
+    """
+    ground_and_top = measured.peaks.reshape(-1, 2, 2).max(axis=2)
+    ground, top = ground_and_top[~undamaged].min(axis=0) // 2
+    flexibility = measured.log2([decision.sway_feature])[:, 0] - np.log2(ground_and_top[:, 1] + 1)
+    least_sway = round((flexibility.min() - 1) * FEATURE_ONE)
+    return replace(decision, harmless_levels=(int(ground), int(top)), least_sway=least_sway)

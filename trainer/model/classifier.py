@@ -43,6 +43,8 @@ class Decision:
     head_limit: int = 8 * HEAD_ONE
     clear_probability: int = PROBABILITY_ONE // 2
     harmless_levels: tuple[int, int] = (0, 0)  # ground, top
+    sway_feature: str = "sway_fast_m"
+    least_sway: int = -(1 << 20)  # log2 (Q12) of that feature over the top's peak level
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ class NodeClassifier:
         decision = self.decision
         rule = [len(inputs), len(self.banks), *decision.harmless_levels, decision.clear_probability]
         rule += [decision.head_limit, *self.head_biases, *(word for row in decision.logits for word in row)]
+        rule += [feature_names.index(decision.sway_feature), decision.least_sway]
         for feature in inputs:
             rule += [feature_names.index(feature.name), feature.floor, feature.span, feature.undamaged_span]
         banks, centres, weights = array("i"), array("h"), array("h")

@@ -42,6 +42,13 @@ static bool is_harmless(const pw_rule *rule, const int32_t peaks[PW_CHANNELS])
     return true;
 }
 
+static bool is_too_stiff(const pw_model *model, const pw_event *event)
+{
+    const int32_t top_peak = event->peaks[2] > event->peaks[3] ? event->peaks[2] : event->peaks[3];
+    const int32_t sway = event->features[model->rule.sway_feature];
+    return sway - (pw_log2_q16(model->curves, top_peak + 1) >> 4) < model->rule.least_sway_q12;
+}
+
 /* The class, or PW_CANNOT_ASSESS if the features lie outside the trained range. */
 static pw_verdict decide(const pw_model *model, pw_event *event)
 {
@@ -71,7 +78,7 @@ static pw_verdict decide(const pw_model *model, pw_event *event)
         probabilities[PW_DAMAGED] = probabilities[PW_COLLAPSE] = 0;
         return PW_NO_DAMAGE;
     }
-    if (outside) {
+    if (outside || is_too_stiff(model, event)) {
         return PW_CANNOT_ASSESS;
     }
     if (probabilities[PW_NO_DAMAGE] >= rule->clear_probability_q14) {

@@ -1,7 +1,7 @@
 """From an event's features to its decision values, class probabilities and verdict."""
 
 from ..viper import const, micropython, ptr32
-from .curves import halved_q20
+from .curves import halved_q20, log2_q16
 from .rbf import add_banks
 
 # The RULE table.
@@ -13,7 +13,11 @@ _CLEAR_PROBABILITY = const(4)  # what no_damage needs (Q14)
 _HEAD_LIMIT = const(5)
 _HEAD_BIASES = const(6)
 _LOGITS = const(10)  # for each class: a constant (Q12), then a weight (Q8) for each head; base 2
-_RANGES = const(25)  # for each input: its feature, floor, span, and the span of undamaged runs
+_SWAY_FEATURE = const(25)
+_LEAST_SWAY = const(
+    26
+)  # log2 (Q12) of that sway over the top's peak; less means the top is not on the column
+_RANGES = const(27)  # for each input: its feature, floor, span, and the span of undamaged runs
 
 # The outcome: heads (Q12), then probabilities (Q14).
 _HEADS = const(4)
@@ -91,7 +95,8 @@ def decide(
         outcome[_HEADS + _DAMAGED] = 0
         outcome[_HEADS + _COLLAPSE] = 0
         return _NO_DAMAGE
-    if outside:
+    value = int(log2_q16(curves, (peaks[2] if peaks[2] > peaks[3] else peaks[3]) + 1)) >> 4
+    if outside or ((features[rule[_SWAY_FEATURE]] - rule[_LEAST_SWAY] + _HALF) & _MASK) - _HALF < value:
         return _OUT_OF_RANGE
     if outcome[_HEADS + _NO_DAMAGE] >= rule[_CLEAR_PROBABILITY]:
         return _OUT_OF_RANGE if outside_undamaged else _NO_DAMAGE
