@@ -1,5 +1,7 @@
 """Entry point: finds the command, and turns failures into one line."""
 
+import atexit
+import gc
 import importlib
 import sys
 
@@ -47,6 +49,9 @@ def pierwatch() -> None:
 
 
 def main() -> None:
+    # Loading numba makes many objects and little garbage; collecting them took a quarter of a `classify`.
+    gc.set_threshold(200_000, 50, 50)
+    atexit.register(gc.freeze)
     try:
         sys.exit(pierwatch(standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

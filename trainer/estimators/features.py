@@ -78,14 +78,17 @@ class ColumnFeatures(TransformerMixin, BaseEstimator):
 
 
 def dataset_records(
-    dataset: Dataset, runs: Iterable[int] | None = None, profile: SensorProfile = DEFAULT_PROFILE
+    dataset: Dataset,
+    runs: Iterable[int] | None = None,
+    noise_ratio: float | None = None,
+    profile: SensorProfile = DEFAULT_PROFILE,
 ) -> list[Record]:
-    """A dataset's runs (default: all) as imperfect sensors would record them, with the dataset's noise."""
+    """A dataset's runs (default: all) as imperfect sensors would record them, by default with its noise."""
     return [
         Record(
             dataset.runs[run].name,
             profile.dt_s,
-            (run_counts(dataset, run, profile) / profile.counts_per_m_s2).astype(np.float32),
+            (run_counts(dataset, run, profile, noise_ratio) / profile.counts_per_m_s2).astype(np.float32),
         )
         for run in (range(len(dataset)) if runs is None else map(int, runs))
     ]

@@ -31,7 +31,9 @@ def find_events(tables: SimpleNamespace, counts: NDArray[np.int32]) -> list[Even
 
 def measuring_tables(chain: Chain) -> SimpleNamespace:
     """Tables for a node that measures features and judges nothing."""
-    return SimpleNamespace(RUNTIME_VERSION=RUNTIME_VERSION, **chain.tables(), **BLANK_CLASSIFIER.tables(chain.feature_names))
+    return SimpleNamespace(
+        RUNTIME_VERSION=RUNTIME_VERSION, **chain.tables(), **BLANK_CLASSIFIER.tables(chain.feature_names)
+    )
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,56 @@
+import json
+import zipfile
+
+import numpy as np
+import pytest
+
+from pierwatch.trainer.datasets.runs import Description, Run, Thresholds
+from pierwatch.trainer.datasets.store import Dataset, pack_response, write_dataset
+from pierwatch.trainer.errors import PierwatchError
+
+RANDOM = np.random.default_rng(0)
+GROUND, TOP = RANDOM.normal(size=(500, 2)), RANDOM.normal(size=(600, 2))
+TILT = np.linspace(0, [0.01, -0.02], 600)
+
+
+def write(path):
+    with write_dataset(path, Description("pier", 0.3, 7)) as writer:
+        motion = writer.add_motion("m", 0.01, GROUND)
+        writer.add_run(Run("r", "quake", 0.02, 1.0, motion, scale=2, angle_deg=90), pack_response(TOP, TILT))
+    return path
+
+
+def test_histories_come_back(tmp_path):
+    dataset = Dataset(write(tmp_path / "a.pwd"))
+    response = dataset.response(0)
+    assert response.ground_m_s2[:500] == pytest.approx(2 * GROUND[:, ::-1] * [-1, 1], abs=1e-5)
+    assert not response.ground_m_s2[500:].any()
+    assert response.top_m_s2 == pytest.approx(TOP, abs=1e-4)
+    assert response.tilt_rad == pytest.approx(TILT, abs=1e-4)
+    assert dataset.path.read_bytes() == write(tmp_path / "b.pwd").read_bytes()
+
+
+def test_thresholds_belong_to_the_worse_class():
+    assert Thresholds().label([0.0199, 0.02, 0.0799, 0.08]).tolist() == [0, 1, 1, 2]
+
+
+def test_flipped_bit_is_noticed(tmp_path):
+    content = bytearray(write(tmp_path / "a.pwd").read_bytes())
+    content[5000] ^= 1
+    (tmp_path / "a.pwd").write_bytes(content)
+    with pytest.raises(PierwatchError, match="damaged"):
+        Dataset(tmp_path / "a.pwd").response(0)
+
+
+def test_later_format_asks_for_an_upgrade(tmp_path):
+    with zipfile.ZipFile(tmp_path / "new.pwd", "w") as archive:
+        archive.writestr("manifest.json", json.dumps({"format": "pierwatch-dataset", "version": 2}))
+    with pytest.raises(PierwatchError, match="upgrade"):
+        Dataset(tmp_path / "new.pwd")
+
+
+def test_failed_write_keeps_the_old_file(tmp_path):
+    before = write(tmp_path / "a.pwd").read_bytes()
+    with pytest.raises(KeyboardInterrupt), write_dataset(tmp_path / "a.pwd", Description("other")):
+        raise KeyboardInterrupt
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+
+from pierwatch.trainer.datasets.runs import Response
+from pierwatch.trainer.datasets.store import Dataset
+from pierwatch.trainer.errors import PierwatchError
+from pierwatch.trainer.features.profile import DEFAULT_PROFILE
+from pierwatch.trainer.features.sensing import DEFAULT_FAULTS, NO_FAULTS, add_noise, response_counts
+from pierwatch.trainer.learning.calibration import calibrate
+from pierwatch.trainer.model.file import load_model
+from pierwatch.trainer.simulation.campaign import simulate
+from pierwatch.trainer.training import Recipe, train
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    """Too weak for any collapse."""
+    path = tmp_path_factory.mktemp("small") / "small.pwd"
+    dataset = simulate("A-I", path, motions=8, pgv_m_s=[0.1, 0.2, 0.4, 0.6, 0.8, 0.9], angles_deg=[0, 90])
+    assert set(dataset.labels) == {0, 1}
+    return dataset
+
+
+def test_test_earthquakes_are_not_trained_on(model_path, training_path):
+    data = load_model(model_path).card["data"]
+    assert not set(data["test_earthquakes"]) & set(data["training_earthquakes"])
+    assert {*data["test_earthquakes"], *data["training_earthquakes"]} == set(
+        Dataset(training_path).earthquakes
+    )
+
+
+def test_training_is_repeatable_and_follows_its_recipe(small, tmp_path):
+    recipe = Recipe(features="paper", trials=4, joint=True, budget_bytes=3000, split="paper")
+    model = train(small, tmp_path / "one.pwm", recipe, sensor="ism330dhcx").model
+    train(small, tmp_path / "other.pwm", recipe, sensor="ism330dhcx")
+    assert (tmp_path / "one.pwm").read_bytes() == (tmp_path / "other.pwm").read_bytes()
+    assert len(model.card["eta_search"]) == 15 + 20
+    assert all(name[0] in "IR" for name in model.input_names)
+    assert 2900 < model.node_bytes <= 3000
+    assert model.profile.rate_hz == 104
+    assert model.card["test"]["runs"] == len(small) // 2
+
+
+def test_model_without_collapses_never_says_collapse_nor_clears_one(small, dataset_path):
+    from pierwatch.trainer.evaluation import evaluate
+
+    evaluation = evaluate(train(small, recipe=Recipe(etas=(1.0,), trials=4)).model, dataset_path)
+    assert set(evaluation.verdicts[evaluation.labels == 2]) <= {1, 3}
+
+
+@pytest.mark.parametrize(
+    ("choices", "cause"),
+    [({"budget_bytes": 500}, "too small"), ({"etas": (3.0,)}, "eta"), ({"max_missed": 2}, "max-missed")],
+)
+def test_bad_choices_are_refused(small, choices, cause):
+    with pytest.raises(PierwatchError, match=cause):
+        train(small, recipe=Recipe(**{"etas": (1.0,), "trials": 2} | choices))
+
+
+def test_operating_point_follows_max_missed():
+    random = np.random.default_rng(0)
+    log2_drift = random.uniform(-2, 3, 4000)
+    seen = log2_drift + random.normal(0, 0.3, 4000)
+    heads, labels = (
+        np.column_stack([seen, 1 - np.abs(seen - 1), seen - 2, seen]),
+        np.digitize(log2_drift, [0, 2]),
+    )
+    thresholds = [calibrate(heads, labels, seen > -9, share).clear_probability for share in (1, 0.02, 0.005)]
+    assert thresholds[0] == pytest.approx(2**13, abs=1)
+    assert thresholds[0] < thresholds[1] < thresholds[2]
+
+
+def steady_response(tilt_rad=0.0):
+    wave = np.sin(np.arange(20000) * 0.1).astype(np.float32)[:, None] * np.float32([1, 0])
+    return Response(0.008, wave + np.float32([0, 1e-3]), 2 * wave, np.full_like(wave, tilt_rad), len(wave))
+
+
+def test_noise_follows_section_4_3():
+    response = steady_response()
+    noisy = add_noise(response, 0.3, np.random.default_rng(0))
+    ground_noise = noisy[:, 0] - response.ground_m_s2[:, 0]
+    top_before_its_own = response.top_m_s2[:, 0] + ground_noise
+    assert ground_noise.std() / response.ground_m_s2[:, 0].std() == pytest.approx(0.3, rel=0.03)
+    assert (noisy[:, 2] - top_before_its_own).std() / top_before_its_own.std() == pytest.approx(0.3, rel=0.03)
+
+
+def test_faults_span_their_tolerances():
+    def counts(faults, seed, tilt_rad=0.0):
+        random = np.random.default_rng(seed)
+        return response_counts(steady_response(tilt_rad), DEFAULT_PROFILE, 0, faults, random)[600:20000]
+
+    ideal = counts(NO_FAULTS, 0).std(axis=0)
+    spreads = np.array([counts(DEFAULT_FAULTS, seed).std(axis=0) for seed in range(40)])
+    assert 0.008 < np.abs(spreads[:, 0] / ideal[0] - 1).max() < 0.0105
+    assert 1.7 < np.degrees(spreads[:, 3] / spreads[:, 2]).max() < 2.1
+    assert counts(DEFAULT_FAULTS, 0, 0.01)[:, 3].mean() / 64000 == pytest.approx(-0.01, abs=5e-4)
