@@ -1,17 +1,19 @@
 """pierwatch classify"""
 
 import json
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
 
-from ...trainer.errors import PierwatchError
 from ..reports.option import report_option
 from .output import json_option, print_assessment
 from .record_options import record_options
 
 if TYPE_CHECKING:
+    from ...trainer.assessment import Assessment
     from ...trainer.records.options import ReadOptions
+    from ...trainer.records.record import Record
 
 
 @click.command()
@@ -33,18 +35,23 @@ def command(
     from ...trainer.classification import classify
     from ...trainer.model.file import load_model
     from ...trainer.records.reading import find_records, read_record
+    from ..replay.cases import Unreadable, attempt
     from ..reports.findings import Finding
 
     loaded = load_model(model)
     findings: list[Finding] = []
+
+    def judge(source: str) -> "tuple[Record, Assessment]":
+        record = read_record(source, read_options)
+        return record, classify(loaded, record)
+
     for source in find_records(records):
-        try:
-            record = read_record(source, read_options)
-            assessment = classify(loaded, record)
-        except (PierwatchError, OSError) as error:
-            print_unreadable(source, str(error), as_json)
-            findings.append(Finding.of_unreadable(source, str(error)))
+        result = attempt(source, partial(judge, source))
+        if isinstance(result, Unreadable):
+            print_unreadable(result.label, result.cause, as_json)
+            findings.append(Finding.of_unreadable(result.label, result.cause))
             continue
+        record, assessment = result
         print_assessment(assessment, as_json)
         if report:
             findings.append(Finding.of_record(record, assessment, loaded.legend))
@@ -57,7 +64,7 @@ def command(
 
 
 def print_unreadable(label: str, cause: str, as_json: bool) -> None:
-    """One line on standard error. With --json the record keeps its line, in a form that cannot pass for safe."""
+    """One line on standard error. With --json the record keeps its line, which cannot pass for safe."""
     click.echo(f"pierwatch: {cause}", err=True)
     if as_json:
         click.echo(

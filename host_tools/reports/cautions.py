@@ -55,6 +55,6 @@ def _of_training(model: Model) -> Iterator[str]:
     data = model.card.get("data", {})
     for name, runs in data.get("classes", {}).items():
         if not runs:
-            yield f"No training run was “{CLASS_LABELS[name].lower()}”, so the model never gives that verdict."
+            yield f"No training run was “{CLASS_LABELS[name].lower()}”, so the model never says so."
     if data.get("source", {}).get("motions") == "generated":
         yield "It was trained on generated ground motions. Evaluate it on recorded ones that suit the site."

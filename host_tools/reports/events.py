@@ -64,7 +64,10 @@ def _worst_first(finding: Finding) -> tuple[int, float, float]:
 def _own_hashes(model: Model, findings: Sequence[Finding]) -> set[str]:
     """A log may outlive a model, and another model's density or test says nothing of its events."""
     hashes = {model.legend.model_hash}
-    if any(finding.legend and finding.legend.model_hash not in hashes for finding in findings):
+    legends = {finding.legend for finding in findings} - {model.legend}
+    if any(
+        legend and (legend.chain, legend.thresholds) == (model.chain, model.thresholds) for legend in legends
+    ):
         with suppress(PierwatchError):  # what has no exact form cannot be on a node in that form
             hashes.add(model.exact().legend.model_hash)
     return hashes

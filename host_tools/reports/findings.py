@@ -1,6 +1,6 @@
 """One entry of an event report, from a record, a replay or a node's log."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,11 +11,12 @@ from ...trainer.assessment import NO_EVENT, Assessment, EventAssessment
 from ...trainer.features.stream import LEAD_IN_SAMPLES, record_counts
 from ...trainer.model.legend import Legend
 from ...trainer.records.record import Record
+from ..replay.cases import Unreadable
 from .waveforms import Waveform, reduce_waveform
 
 if TYPE_CHECKING:
     from ..deploy.event_log import LoggedEvent
-    from ..replay.session import Replayed, Unreadable
+    from ..replay.session import Replayed
 
 WORST_FIRST = (*(VERDICTS[verdict] for verdict in reversed(BY_SEVERITY)), NO_EVENT)
 
@@ -32,7 +33,7 @@ class Finding:
     waveform: Waveform | None = None
     problem: str | None = None  # why there is no assessment, or why it cannot be believed
     origin: str = ""
-    facts: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # shown beside the name
 
     @property
     def event(self) -> EventAssessment | None:
@@ -58,13 +59,12 @@ class Finding:
     @classmethod
     def of_replay(cls, result: "Replayed | Unreadable") -> "Finding":
         """From one result of `replay`."""
-        from ..replay.session import Replayed  # brings the serial link, which `classify` can skip
-
-        if not isinstance(result, Replayed):
+        if isinstance(result, Unreadable):
             return cls.of_unreadable(result.label, result.cause)
         return replace(
             cls._of_counts(result.counts, result.assessment, result.legend),
-            origin="A drill: the record was replayed through a node or its emulator.",
+            origin="The record was replayed through a node or its emulator.",
+            notes=("drill",),
             problem=result.mismatch and f"The node and the computer disagree: {result.mismatch}",
         )
 
@@ -74,11 +74,8 @@ class Finding:
         when = (
             logged.time and f"{logged.time:%Y-%m-%d %H:%M:%S} UTC{_TIME_NOTES.get(logged.time_quality, '')}"
         )
-        facts = {
-            "Time": when or "time unknown",
-            "Alarm": "acknowledged" if logged.acknowledged else "not acknowledged",
-        }
-        finding = cls(f"Event {logged.number}", origin="From the node's event log.", facts=facts)
+        notes = (when or "time unknown", "acknowledged" if logged.acknowledged else "not acknowledged")
+        finding = cls(f"Event {logged.number}", origin="From the node's event log.", notes=notes)
         if not (logged.assessment and logged.legend):
             return replace(finding, problem="There is no verdict: this entry of the log is unreadable")
         waveform = logged.waveform and reduce_waveform(

@@ -68,8 +68,10 @@ def draw_accuracy_by_intensity(axes: Axes, evaluation: Evaluation) -> None:
     right = evaluation.verdicts == evaluation.labels
     _draw_shares(axes, pgv_m_s, right, bins, BLUE, "Right verdicts")
     _draw_shares(axes, pgv_m_s, evaluation.labels > 0, bins, MUTED, "Runs with damage", ":")
+    lowest, highest = pgv_m_s.min() / 2, pgv_m_s.max() * 2
+    axes.set_xlim(lowest, highest)
     axes.set(xscale="log", xlabel="Peak ground velocity (m/s)")
-    plain_log_ticks(axes.xaxis)
+    plain_log_ticks(axes.xaxis, (1,) if highest > 300 * lowest else (1, 2, 5))
     legend_above(axes, 2)
 
 
