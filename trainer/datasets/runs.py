@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..errors import PierwatchError
 
-CLASS_NAMES = ("no_damage", "damaged", "collapse")
+CLASS_NAMES: tuple[str, ...] = ("no_damage", "damaged", "collapse")
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ def minimise(
 ) -> list[tuple[Point, float]]:
     """Try distinct points in [0.001, 1000]**dimensions, chosen by expected improvement; return them in order."""
     process = GaussianProcessRegressor(
-        ConstantKernel(1.0, (0.01, 100)) * Matern(np.full(dimensions, 0.5), (0.03, 10), nu=2.5),
+        ConstantKernel(1.0, (0.01, 100)) * Matern(cast(Any, [0.5] * dimensions), (0.03, 10), nu=2.5),
         normalize_y=True,
         noise="gaussian",
         random_state=seed,

@@ -11,11 +11,11 @@ class UndamagedDensity:
     """(R_x, R_y) as two independent components, each with a Gaussian kernel density."""
 
     eta: float
-    mean: NDArray[np.float64]  # (2,)
-    unmixing: NDArray[np.float64]  # (2, 2)
-    sources: NDArray[np.float64]  # (runs, 2), the reference runs as components
-    bandwidths: NDArray[np.float64]  # (2,)
-    reference_densities: NDArray[np.float64]  # (runs,), ascending
+    mean: NDArray[np.floating]  # (2,)
+    unmixing: NDArray[np.floating]  # (2, 2)
+    sources: NDArray[np.floating]  # (runs, 2), the reference runs as components
+    bandwidths: NDArray[np.floating]  # (2,)
+    reference_densities: NDArray[np.floating]  # (runs,), ascending
 
     def density(self, ratios: NDArray[np.floating]) -> NDArray[np.floating]:
         """The joint density at each row of (R_x, R_y)."""

@@ -24,10 +24,10 @@ class Machine:
     """
 
     gamma: float
-    scales: NDArray[np.float64]  # (inputs,)
-    centres: NDArray[np.float64]  # (centres, inputs)
-    coefficients: NDArray[np.float64]  # (centres, heads)
-    intercepts: NDArray[np.float64]  # (heads,)
+    scales: NDArray[np.floating]  # (inputs,)
+    centres: NDArray[np.floating]  # (centres, inputs)
+    coefficients: NDArray[np.floating]  # (centres, heads)
+    intercepts: NDArray[np.floating]  # (heads,)
 
     def kernel(self, features: NDArray[np.floating]) -> NDArray[np.floating]:
         """Shape (rows, centres)."""
