@@ -76,9 +76,7 @@ def print_resampling(model: Model, records: list[np.ndarray], folder: Path) -> N
             drift_errors.append(abs(node.worst.drift_estimate / host.worst.drift_estimate - 1))
     print("\n| Through the sensor models, clocks 1 % apart, erases of 100 ms | Result |\n|---|---|")
     print(f"| The host's verdict | {agreeing} of {len(records)} |")
-    print(
-        f"| Drift estimate off by, median and worst | {np.median(drift_errors):.1%}, {max(drift_errors):.1%} |"
-    )
+    print(f"| Drift estimate off, median, worst | {np.median(drift_errors):.1%}, {max(drift_errors):.1%} |")
 
 
 def main() -> None:

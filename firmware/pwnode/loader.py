@@ -18,17 +18,23 @@ def _named_slot(pointer: str) -> str:
         return ""
 
 
+def _arm_watchdog() -> None:
+    if hasattr(machine, "WDT"):
+        machine.WDT(timeout=8000)
+
+
 def _start() -> None:
     trial = _named_slot("trial")
     if trial:
         os.remove("trial")
-        if hasattr(machine, "WDT"):
-            machine.WDT(timeout=8000)  # a failure from here on ends in a restart
+        _arm_watchdog()  # so that a hang, too, ends in the previous slot
     slot = trial or _named_slot("active")
     if slot:
         sys.path.insert(0, slot)
     gc.threshold(4096)  # or what is loaded lies scattered among the garbage, and no large block is left
-    model, config, node = __import__("model"), __import__("config"), __import__("pwnode.node").node
+    model, config = __import__("model"), __import__("config")
+    __import__("pwnode.chain.monitor")  # first, because nested imports eat a board's small stack
+    node = __import__("pwnode.node").node
     gc.collect()
     gc.threshold(16384)
     node.main(config, model, trial)
@@ -38,6 +44,8 @@ if __name__ == "__main__":
     try:
         _start()
     except Exception as error:
+        if _named_slot("active"):
+            _arm_watchdog()  # it has run before, so try again
         with open("last_words", "w") as words:  # the next boot reports them as its reset cause
             words.write(f"crash: {type(error).__name__}: {error}")
         raise

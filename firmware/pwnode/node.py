@@ -141,7 +141,8 @@ class Node:
     def _commit(self, _payload: bytes) -> bytes:
         if self._trial:
             self.station.flash.replace("active", self._trial.encode())
-            self._trial = ""
+            previous, self._trial = "slot_b" if self._trial == "slot_a" else "slot_a", ""
+            self.station.flash.remove(previous)  # its room goes to the waveforms
         return b""
 
     def _stop(self, _payload: bytes) -> bytes:

@@ -1,12 +1,14 @@
 """pierwatch node"""
 
 import json
+import sys
 from datetime import timedelta
 from typing import Any
 
 import click
 
 from ...trainer.errors import PierwatchError
+from ..reports.option import report_option
 from .output import json_option
 
 port_option = click.option(
@@ -70,8 +72,19 @@ def selftest(port: str | None, as_json: bool) -> None:
 @port_option
 @click.option("--out", metavar="FILE", help="Save the log as .csv or .json.")
 @click.option("--waveforms", metavar="DIR", help="Save the stored waveforms as records.")
+@report_option
+@click.option(
+    "--model", metavar="MODEL", help="Adds the undamaged density and the model's test to the report."
+)
 @json_option
-def events(port: str | None, out: str | None, waveforms: str | None, as_json: bool) -> None:
+def events(
+    port: str | None,
+    out: str | None,
+    waveforms: str | None,
+    report: str | None,
+    model: str | None,
+    as_json: bool,
+) -> None:
     """List the event log, and save it.
 
     \b
@@ -82,7 +95,7 @@ def events(port: str | None, out: str | None, waveforms: str | None, as_json: bo
     from ..deploy.field import visit
 
     with visit(port) as link:
-        logged = read_events(link, waveforms is not None)
+        logged = read_events(link, bool(waveforms or report))
     if waveforms:
         save_waveforms(logged, waveforms)
     if out:
@@ -91,6 +104,11 @@ def events(port: str | None, out: str | None, waveforms: str | None, as_json: bo
         click.echo(json.dumps(event.to_json()) if as_json else _event_line(event.to_json()))
     if not logged and not as_json:
         click.echo("no events")
+    if report:
+        from ..reports.events import write_event_report
+        from ..reports.findings import Finding
+
+        write_event_report(map(Finding.of_log, logged), report, model)
 
 
 @command.command()
@@ -139,7 +157,7 @@ def emulate(folder: str, sensor: str) -> None:
     with board.powered() as url:
         click.echo(url)
         click.echo("Type a record's path to shake the board. Ctrl-D cuts its power.", err=True)
-        for line in click.get_text_stream("stdin"):
+        for line in sys.stdin:
             try:
                 if line.strip():
                     board.shake(record_counts(read_record(line.strip()), profile), profile)
@@ -182,4 +200,5 @@ def _event_line(event: dict[str, Any]) -> str:
     notes = [*event["reasons"], *([] if event["acknowledged"] else ["unacknowledged"])]
     if event.get("drift_estimate") is not None:
         notes.insert(0, f"drift about {event['drift_estimate']:.2%}")
-    return f"{event['number']:>4}  {event['time'] or 'time unknown':<25}  {event['verdict']:<13}  {', '.join(notes)}"
+    when = event["time"] or "time unknown"
+    return f"{event['number']:>4}  {when:<25}  {event['verdict']:<13}  {', '.join(notes)}"

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...trainer.errors import PierwatchError
+from ..reports.option import report_option
+from .classify import print_unreadable
 from .output import json_option, print_assessment
 from .record_options import record_options
 
@@ -26,9 +28,15 @@ if TYPE_CHECKING:
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Only N cases, evenly spread.")
 @click.option("--junit", metavar="FILE", help="Write the comparison as JUnit XML.")
 @record_options
+@report_option
 @json_option
 def command(
-    records: tuple[str, ...], junit: str | None, read_options: "ReadOptions", as_json: bool, **options: Any
+    records: tuple[str, ...],
+    junit: str | None,
+    report: str | None,
+    read_options: "ReadOptions",
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Stream records, folders or datasets through a node, as a drill.
 
@@ -37,28 +45,30 @@ def command(
       pierwatch replay quake.csv --emulate micropython --model a1.pwm
       pierwatch replay unseen.pwd --port /dev/ttyACM0 --model a1.pwm --junit results.xml
     """
+    from ..replay.cases import Unreadable
     from ..replay.junit import Suite
-    from ..replay.session import Unreadable, replay
+    from ..replay.session import replay_to_the_end
+    from ..reports.findings import Finding
 
     if junit and not options["model"]:
         raise PierwatchError("--junit needs --model MODEL, to compare the node with")
-    suite = Suite()
-    problems: list[str] = []
-    try:
-        for result in replay(records, options=read_options, **options):
-            suite.add(result)
-            if isinstance(result, Unreadable):
-                problems.append(result.cause)
-                continue
+    suite, findings, failed = Suite(), [], False
+    for result in replay_to_the_end(records, options=read_options, **options):
+        suite.add(result)
+        if report:
+            findings.append(Finding.of_replay(result))
+        if isinstance(result, Unreadable):
+            print_unreadable(result.label, result.cause, as_json)
+        else:
             print_assessment(result.assessment, as_json)
             if result.mismatch:
-                problems.append(f"{result.assessment.name}: mismatch: {result.mismatch}")
-    except PierwatchError as error:
-        suite.add(Unreadable("the rest of the suite", str(error)))
-        problems.append(str(error))
-    for problem in problems[:-1]:
-        click.echo(f"pierwatch: {problem}", err=True)
+                click.echo(f"pierwatch: {result.assessment.name}: mismatch: {result.mismatch}", err=True)
+        failed |= isinstance(result, Unreadable) or bool(result.mismatch)
     if junit:
         suite.write(junit)
-    if problems:
-        raise PierwatchError(problems[-1])
+    if report:
+        from ..reports.events import write_event_report
+
+        write_event_report(findings, report, options["model"])
+    if failed:
+        raise click.exceptions.Exit(1)

@@ -2,7 +2,7 @@
 
 import math
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -17,9 +17,9 @@ from ...trainer.files import PathLike
 from ...trainer.model.file import load_model
 from ...trainer.model.model import Model
 from ...trainer.progress import progress_bar
-from ..link.connection import NoAnswer, connect
+from ..link.connection import Link, NoAnswer, connect
 from ..link.drill import stream
-from ..link.ports import close_port, find_board, lasting_name, open_port
+from ..link.ports import find_board, lasting_name
 from ..replay.session import compare_with_host
 from .bundle import Bundle, architecture, build_bundle, compile_source, default_board
 from .field import Status, describe_faults, read_status, set_clock, settled_status
@@ -66,7 +66,7 @@ def _stop_node(url: str) -> Status | None:
 
 
 def _stage(prompt: Prompt, model: Model, config: bytes | None) -> bytes | None:
-    """Fill the slot that is not in use, and give it a trial. Returns another program's main.py, if it made way."""
+    """Fill the spare slot, and give it a trial. Returns another program's main.py, if that made way."""
     interpreter = prompt.interpreter()
     arch = architecture(interpreter)
     active = (prompt.read("active") or b"").decode()
@@ -109,8 +109,8 @@ def _copy(prompt: Prompt, bundle: Bundle, slot: str) -> None:
 
 
 def _confirm(url: str, model: Model, counts: NDArray[np.int32], previous: Status | None) -> Status:
-    _await_port(url)
-    with connect(url, _BOOT_S) as link:
+    with closing(_reopen(url)) as link:
+        link.greet(_BOOT_S)
         status = read_status(link)
         if not status["on_trial"] or status["model_hash"] != model.legend.model_hash:
             raise PierwatchError(f"the new firmware did not start ({status['reset_cause']})")
@@ -127,13 +127,14 @@ def _confirm(url: str, model: Model, counts: NDArray[np.int32], previous: Status
         return confirmed
 
 
-def _await_port(url: str) -> None:
+def _reopen(url: str) -> Link:
     """A board with USB of its own leaves the bus when it restarts."""
     deadline = time.monotonic() + _BOOT_S
     while time.monotonic() < deadline:
         with suppress(PierwatchError):
-            return close_port(open_port(url))
+            return Link(url)
         time.sleep(0.2)
+    return Link(url)
 
 
 def _roll_back(url: str, displaced: bytes | None) -> str | None:

@@ -5,10 +5,11 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from mpremote.transport import TransportError, TransportExecError
 from mpremote.transport_serial import SerialTransport
+from serial import Serial
 
 from ...trainer.errors import PierwatchError
 from ..link.ports import WRITE_TIMEOUT_S, close_port, resolve
@@ -46,6 +47,13 @@ class Interpreter:
     machine: str
 
 
+class _BoundedTransport(SerialTransport):
+    """mpremote waits for as long as bytes keep coming, which a restarted node's heartbeat ensures."""
+
+    def read_until(self, *arguments: Any, timeout_overall: float | None = None, **options: Any) -> bytes:
+        return super().read_until(*arguments, timeout_overall=timeout_overall or 8, **options)
+
+
 class Prompt:
     """Paths are relative to the board's working folder."""
 
@@ -66,8 +74,8 @@ class Prompt:
 
     def free_space(self) -> tuple[int, int]:
         """The free blocks, and the bytes in a block."""
-        block_bytes, _, _, _, free_blocks, *_ = self._evaluate("tuple(os.statvfs('.'))")
-        return free_blocks, block_bytes
+        block_bytes, _, blocks, _, free_blocks, *_ = self._evaluate("tuple(os.statvfs('.'))")
+        return free_blocks if free_blocks <= blocks else 0, block_bytes  # littlefs can count past full
 
     def read(self, path: str) -> bytes | None:
         self.keep_awake()
@@ -86,6 +94,7 @@ class Prompt:
         self._transport.exec(f"os.rename('staged', {path!r})")
 
     def make_folder(self, path: str) -> None:
+        self.keep_awake()
         self._transport.fs_mkdir(path)
 
     def remove(self, path: str) -> None:
@@ -105,9 +114,9 @@ def open_prompt(url: str) -> Iterator[Prompt]:
     """Interrupt whatever runs. No soft reset: on an RP2, Ctrl-C just after one can wipe the flash."""
     transport = None
     try:
-        transport = SerialTransport(resolve(url), timeout=WRITE_TIMEOUT_S)
+        transport = _BoundedTransport(resolve(url), timeout=WRITE_TIMEOUT_S)
         if not url.startswith("rfc2217:"):
-            transport.serial.write_timeout = WRITE_TIMEOUT_S
+            cast(Serial, transport.serial).write_timeout = WRITE_TIMEOUT_S
         try:
             with redirect_stdout(io.StringIO()):  # where mpremote prints what it heard instead
                 transport.enter_raw_repl(soft_reset=False, timeout_overall=4)
@@ -122,4 +131,4 @@ def open_prompt(url: str) -> Iterator[Prompt]:
         raise PierwatchError(f"the update of {url} broke off ({error}); run it again") from error
     finally:
         if transport:
-            close_port(transport.serial)
+            close_port(cast(Serial, transport.serial))

@@ -47,7 +47,7 @@ class Link:
         self.window_bytes = self.longest_line_bytes = _SHORTEST_LINE_BYTES
         self.is_field_node = False
         self.legend = b""
-        self._port: serial.SerialBase | None = open_port(url)
+        self._port: serial.Serial | None = open_port(url)
         self._lasting_name = lasting_name(url)
         self._decoder = frames.Decoder(_LONGEST_NODE_LINE_BYTES)
         self._replies: deque[Reply] = deque()
@@ -135,7 +135,7 @@ class Link:
                 self._replies.append(Reply(*frame))
 
     @contextmanager
-    def _usable_port(self) -> Iterator[serial.SerialBase | None]:
+    def _usable_port(self) -> Iterator[serial.Serial | None]:
         if self._port is None:
             time.sleep(0.1)
             with suppress(PierwatchError):

@@ -47,7 +47,7 @@ def resolve(url: str) -> str:
     raise PierwatchError(f"no USB serial port has {url}; check the cable")
 
 
-def open_port(url: str) -> serial.SerialBase:
+def open_port(url: str) -> serial.Serial:
     try:
         port = serial.serial_for_url(
             resolve(url),
@@ -68,7 +68,7 @@ def open_port(url: str) -> serial.SerialBase:
         raise PierwatchError(_explain(url, error)) from error
 
 
-def close_port(port: serial.SerialBase) -> None:
+def close_port(port: serial.Serial) -> None:
     with contextlib.suppress(OSError):  # a pty has no RTS, and an unplugged port has nothing
         port.rts = False  # before DTR falls, or an ESP32 resets
     port.close()

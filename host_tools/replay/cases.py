@@ -4,11 +4,13 @@ import zipfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...trainer.datasets.store import MANIFEST, Dataset
+from ...trainer.errors import PierwatchError
 from ...trainer.features.profile import SensorProfile
 from ...trainer.features.sensing import run_counts
 from ...trainer.features.stream import record_counts
@@ -16,6 +18,8 @@ from ...trainer.files import PathLike
 from ...trainer.records.options import ReadOptions
 from ...trainer.records.reading import find_records, read_record
 from ...trainer.records.record import Record
+
+_Result = TypeVar("_Result")
 
 Source = Record | PathLike
 Loaded = tuple[str, NDArray[np.int32]]
@@ -27,6 +31,23 @@ class Case:
 
     label: str
     load: Callable[[SensorProfile], Loaded]
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A case that gave no verdict. The others still do."""
+
+    label: str
+    cause: str
+
+
+def attempt(label: str, work: Callable[[], _Result]) -> _Result | Unreadable:
+    try:
+        return work()
+    except PierwatchError as error:
+        return Unreadable(label, str(error))
+    except OSError as error:
+        return Unreadable(label, f"{error.filename or label}: {error.strerror or error}")
 
 
 def find_cases(sources: Iterable[Source], options: ReadOptions, limit: int | None = None) -> list[Case]:

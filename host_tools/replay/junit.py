@@ -4,7 +4,8 @@ import re
 from xml.etree import ElementTree
 
 from ...trainer.files import PathLike, atomic_file
-from .session import Replayed, Unreadable
+from .cases import Unreadable
+from .session import Replayed
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 

@@ -3,8 +3,10 @@
 import math
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from itertools import islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +23,7 @@ from ...trainer.records.options import NO_OPTIONS, ReadOptions
 from ..emulators.launch import emulate
 from ..link.connection import Link, connect
 from ..link.drill import stream
-from .cases import Case, Source, find_cases
+from .cases import Case, Source, Unreadable, attempt, find_cases
 
 
 @dataclass(frozen=True)
@@ -35,14 +37,6 @@ class Replayed:
     mismatch: (
         str | None
     )  # how it differs from the host; None if it does not, or there was no model to compare
-
-
-@dataclass(frozen=True)
-class Unreadable:
-    """A case that could not be sent. The others still are."""
-
-    label: str
-    cause: str
 
 
 def replay(
@@ -75,11 +69,22 @@ def replay(
             yield _replay_case(link, legend, model, case, real_time)
 
 
+def replay_to_the_end(sources: Iterable[Source], **settings: Any) -> Iterator[Replayed | Unreadable]:
+    """As `replay`, but if the node fails after some cases, that is the last result: theirs are not lost."""
+    results = replay(sources, **settings)
+    yield from islice(results, 1)
+    try:
+        yield from results
+    except PierwatchError as error:
+        yield Unreadable("the rest of the suite", str(error))
+
+
 def _as_on_node(model: Model, legend: Legend, link: Link) -> Model:
     if model.legend.model_hash == legend.model_hash:
         return model
-    if (exact := model.exact()).legend.model_hash == legend.model_hash:
-        return exact
+    with suppress(PierwatchError):  # not every model has an exact form
+        if (exact := model.exact()).legend.model_hash == legend.model_hash:
+            return exact
     raise PierwatchError(
         f"the node on {link.url} runs model {legend.model_hash}, not {model.legend.model_hash}; "
         "flash this model, or leave out --model"
@@ -89,12 +94,10 @@ def _as_on_node(model: Model, legend: Legend, link: Link) -> Model:
 def _replay_case(
     link: Link, legend: Legend, model: Model | None, case: Case, real_time: bool
 ) -> Replayed | Unreadable:
-    try:
-        name, counts = case.load(legend.profile)
-    except PierwatchError as error:
-        return Unreadable(case.label, str(error))
-    except OSError as error:
-        return Unreadable(case.label, f"{error.filename}: {error.strerror}")
+    loaded = attempt(case.label, lambda: case.load(legend.profile))
+    if isinstance(loaded, Unreadable):
+        return loaded
+    name, counts = loaded
     started = time.perf_counter()
     with progress_bar(name, len(counts), "sample") as bar:
         rate_hz = legend.profile.rate_hz if real_time else math.inf

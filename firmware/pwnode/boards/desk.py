@@ -9,7 +9,7 @@ class DeskConsole(Console):
     """Moves whole blocks, since here every byte would cost two system calls."""
 
     def __init__(self) -> None:
-        super().__init__(4096)
+        super().__init__(2048)
         # Python's own reads wait until the buffer is full.
         self._read = __import__("ffi").open(None).func("i", "read", "ipi")
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-_LONGEST_LINE_BYTES = 2048
+_LONGEST_LINE_BYTES = 1024
 
 
 def unpack_request(layout: str, payload: bytes) -> "tuple[int, ...]":
@@ -43,11 +43,13 @@ class Server:
 
     def serve(self) -> None:
         """Answer what has arrived, without waiting for more."""
-        received = self.console.read()
-        if received:
-            for kind, tag, payload in self._decoder.feed(received):
+        try:
+            received = self.console.read()
+            for kind, tag, payload in self._decoder.feed(received) if received else ():
                 if kind < REPLY:
                     self.console.send(self._answer(kind, tag, payload))
+        except MemoryError:
+            pass  # as if the frame were lost: the host sends it again
         self.console.write()
         self.drill.expire()
 

@@ -73,7 +73,9 @@ class ADXL355(Accelerometer):
             if word[2] & _X_MARK:
                 self._read(_FIFO_DATA, self._bursts[1][:6])
                 break
-        self.fetch(min(self._get(_FIFO_ENTRIES), _FIFO_WORDS) // 3)
+        count = min(self._get(_FIFO_ENTRIES), _FIFO_WORDS) // 3
+        if count:
+            self.fetch(count)
         self._get(_STATUS)  # clears the overrun flag
 
     def self_test(self) -> "list[tuple[float, float, float]]":

@@ -39,7 +39,7 @@ class Accelerometer:
         raise NotImplementedError
 
     def fetch(self, count: int) -> bool:
-        """Move `count` samples from the FIFO to `samples`. False if they were not in order."""
+        """Move `count` > 0 samples from the FIFO to `samples`. False if they were not in order."""
         raise NotImplementedError
 
     def flush(self) -> None:

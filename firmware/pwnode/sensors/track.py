@@ -51,7 +51,7 @@ class Track:
     def collect(self, elapsed: int, lag_q8: int, at_rest: bool) -> int:
         """Empty the FIFO, and return flags for the events that this touches.
 
-        The next sample to give lies `lag_q8` / 256 samples in the past, and `elapsed` have come due since last time.
+        The next sample to give lies `lag_q8` / 256 samples in the past. `elapsed` have newly come due.
         """
         if not self._running:
             self._retry_in -= elapsed

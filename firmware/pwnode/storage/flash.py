@@ -6,6 +6,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+_FOLDER_MODE = 0x4000
+
 
 class Flash:
     """Each step can stall for an erase or two, so `between` runs before every one."""
@@ -25,8 +27,16 @@ class Flash:
         self.between()
 
     def remove(self, path: str) -> None:
+        """Remove a file, or a folder with all in it, if it is there."""
         self.between()
-        if exists(path):
+        if not exists(path):
+            return
+        if os.stat(path)[0] & _FOLDER_MODE:
+            for name in os.listdir(path):
+                self.remove(f"{path}/{name}")
+            self.between()
+            os.rmdir(path)
+        else:
             os.remove(path)
 
     def make_folder(self, path: str) -> None:

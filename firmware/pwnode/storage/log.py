@@ -22,7 +22,7 @@ def waveform_path(number: int) -> str:
 
 
 class Log:
-    """The alarm is no file of its own: it is on while the log holds an unacknowledged event that calls for it."""
+    """The alarm has no file of its own: it is on while an unacknowledged event calls for it."""
 
     def __init__(self, flash: Flash) -> None:
         self.flash = flash

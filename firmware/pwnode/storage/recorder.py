@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-LONGEST_WAVEFORM_CHUNKS = 304  # 196 kB: four of them fit on a Pico beside two copies of the firmware
+LONGEST_WAVEFORM_CHUNKS = 304  # 196 kB: a Pico holds four, or three and an update
 _FLUSH_CHUNKS = const(16)
 
 _INTERRUPTED = Event(CANNOT_ASSESS, RESET, 0, 0, (), (), (), ())

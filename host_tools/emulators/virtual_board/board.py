@@ -60,15 +60,10 @@ class VirtualBoard:
         """
         report = self.folder / "report.json"
         report.unlink(missing_ok=True)
-        with (
-            raw_pty() as (device, _),
-            self._start(["-c", code, *arguments], device, subprocess.PIPE) as process,
-        ):
-            complaint = process.communicate()[1]
-        if process.returncode:
-            raise RuntimeError(
-                f"the virtual board stopped with status {process.returncode}: {complaint.decode()}"
-            )
+        with raw_pty() as (device, url), open(url, "rb", buffering=0, opener=_without_waiting) as console:
+            if status := self._start(["-c", code, *arguments], device).wait():
+                printed = (console.read() or b"")[-1000:].decode(errors="replace")
+                raise RuntimeError(f"the virtual board stopped with status {status}: {printed}")
         return json.loads(report.read_text()) if report.exists() else None
 
     @contextmanager
@@ -80,7 +75,7 @@ class VirtualBoard:
             def supervise() -> None:
                 arguments: tuple[str, ...] = ()
                 while not power_cut.is_set():
-                    process = self._start(["-i", "-c", "import rig; rig.boot()", *arguments], device, device)
+                    process = self._start(["-i", "-c", "import rig; rig.boot()", *arguments], device)
                     while process.poll() is None and not power_cut.wait(0.02):
                         pass
                     self.restarts += not power_cut.is_set()
@@ -110,12 +105,16 @@ class VirtualBoard:
         pins = self.folder / "pins.json"
         return pins.exists() and bool(json.loads(pins.read_text()).get(str(number)))
 
-    def _start(self, arguments: list[str], console: int, errors: int) -> subprocess.Popen[bytes]:
+    def _start(self, arguments: list[str], console: int) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             [find_micropython(), "-X", f"heapsize={HEAP_BYTES}", *arguments],
             cwd=self.folder,
             env={"MICROPYPATH": os.fspath(_DEVICE)},
             stdin=console,
             stdout=console,
-            stderr=errors,
+            stderr=console,
         )
+
+
+def _without_waiting(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NONBLOCK | os.O_NOCTTY)

@@ -1,4 +1,4 @@
-"""The accelerometers as SPI sees them, after the makers' register maps. They share nothing with the drivers."""
+"""The accelerometers as SPI sees them, after the makers' register maps. No code is the drivers'."""
 
 from array import array
 from random import getrandbits

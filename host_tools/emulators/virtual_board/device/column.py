@@ -27,7 +27,7 @@ class Column:
         return virtual_time.now_us < self._start_us + self._length_us
 
     def feel(self, level: int, at_us: int, felt: "list[int]") -> None:
-        """Fill in x, y and up, for the ground (0) or the top (1). Before and after a motion, its ends hold."""
+        """Fill in x, y and up, for the ground (0) or the top (1). A motion's ends hold beyond it."""
         drift = self.daily_drift_ug * (abs(at_us % _DAY_US * 4 - 2 * _DAY_US) - _DAY_US) // _DAY_US
         felt[0] = drift if level else -drift
         felt[1] = drift

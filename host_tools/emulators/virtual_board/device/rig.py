@@ -1,4 +1,4 @@
-"""Turns the unix port into a board. Importing this powers it on, as `rig.json` in the working folder describes."""
+"""Turns the unix port into a board. Importing this powers it on, as ./rig.json describes."""
 
 import json
 import os
@@ -33,14 +33,14 @@ ground, top = (
     for level in range(2)
 )
 ground.clock_ppm, top.clock_ppm = settings["clock_ppm"]
-for _chip, _wiring in zip((ground, top), settings["buses"]):
-    virtual_machine.chips[_wiring[0]] = (_chip, _wiring[-1])
+for _level, _wiring in enumerate(settings["buses"]):
+    virtual_machine.chips[_wiring[0]] = ((ground, top)[_level], _wiring[-1])
 
-flash = FlashChip("flash.bin", settings["journal"], settings["erase_ms"])
+flash: "Any" = FlashChip("flash.bin", settings["journal"], settings["erase_ms"])
 if "format" in sys.argv:
     vfs.VfsLfs2.mkfs(flash, progsize=PAGE_BYTES)
 vfs.umount("/")
-vfs.mount(vfs.VfsPosix("/"), "/host")
+vfs.mount(vfs.VfsPosix("/"), "/host")  # pyright: ignore[reportAttributeAccessIssue]
 vfs.mount(vfs.VfsLfs2(flash, progsize=PAGE_BYTES, mtime=False), "/")
 os.chdir("/")
 sys.path[:] = [""]
@@ -48,7 +48,7 @@ sys.modules.update({"time": virtual_time, "select": virtual_select, "machine": v
 
 
 def boot() -> None:
-    """Run main.py, with the host watching the pins and sending earthquakes. These play as fast as they can."""
+    """Run main.py, with the host watching the pins and sending earthquakes. These play at full speed."""
 
     def publish_pins() -> None:
         with open(HOST + "pins.new", "w") as file:

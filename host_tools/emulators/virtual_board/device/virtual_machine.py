@@ -61,6 +61,7 @@ class SPI:
         virtual_time.sleep_us(30 + self._byte_us * len(sent))
 
     def readinto(self, buffer: bytearray) -> None:
+        assert len(buffer), "an ESP32 refuses an empty transfer"
         self._chip.readinto(buffer)
         virtual_time.sleep_us(30 + self._byte_us * len(buffer))
 

@@ -1,4 +1,4 @@
-"""Stands in for `time`. It moves only when the firmware waits, and its ticks wrap at 2**30 as a board's do."""
+"""Stands in for `time`. It moves only when the firmware waits, and its ticks wrap as a board's do."""
 
 _PERIOD = 1 << 30
 

@@ -1,0 +1,204 @@
+"""Verdicts, health, the alarm and the log, on the virtual board."""
+
+import pytest
+
+from benchmarks.soak import soak
+from tests.node.scenarios import play
+
+
+def test_each_class_is_logged_with_no_sample_lost_to_the_flash(board):
+    events, alarms, status = play(
+        board,
+        """
+        boot()
+        alarms = []
+        for motion in ("no_damage", "damaged", "no_damage", "collapse"):
+            rig.column = ground._column = top._column = type(rig.column)()  # a new, upright column
+            node._self_test(b"")
+            wait(5)
+            shake(motion)
+            alarms.append([alarm_pin(), status()["alarm"]])
+        report([logged(), alarms, status()])
+        """,
+    )
+    assert events == [["no_damage"], ["damaged"], ["no_damage"], ["collapse"]]
+    assert alarms == [[0, None], [1, "damaged"], [1, "damaged"], [1, "collapse"]]
+    assert [sensor["losses"] for sensor in status["sensors"].values()] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        ("top.spike_ug = 9_000_000", "clipped"),
+        ("top.spike_ug = 4_000_000", "spike"),
+        ("top.stuck_axis = 0", "stuck"),
+        ("virtual_time.sleep_ms(300)", "lost_samples"),
+        ("virtual_time.sleep_ms(3000)", "lost_samples"),
+        ("top.drop_word()", "lost_samples"),
+        ("top.unplugged_as = 0", "sensor_fault"),
+        ("ground.unplugged_as = 255", "sensor_fault"),
+        ("top.power_on()", "sensor_fault"),
+    ],
+)
+def test_a_fault_during_an_event_gives_cannot_assess_and_the_alarm(board, fault, reason):
+    events, alarm = play(
+        board, f"boot(); begin('no_damage'); wait(1); {fault}; finish(); report([logged(), alarm_pin()])"
+    )
+    assert events[0][0] == "cannot_assess"
+    assert reason in events[0]
+    assert alarm
+
+
+def test_a_channel_that_shows_only_noise_is_dead(board, model, quakes):
+    board.shake(quakes["damaged"] * [1, 1, 1, 0], model.profile, "loose.motion")
+    [event] = play(board, "boot(); shake('loose'); report(logged())")
+    assert event[:2] == ["cannot_assess", "dead"]
+
+
+def test_a_reset_during_an_event_is_logged(board):
+    play(board, "boot(); begin('damaged'); wait(1)")
+    assert play(board, "boot(0); report([logged(), alarm_pin()])") == [[["cannot_assess", "reset"]], 1]
+
+
+def test_a_boot_during_an_event_gives_no_verdict(board):
+    events = play(
+        board,
+        """
+        rig.column.shake(rig.HOST + "damaged.motion")
+        virtual_time.sleep_ms(10_000)
+        boot(0)
+        finish()
+        report(logged())
+        """,
+    )
+    assert events[0][0] == "cannot_assess"
+
+
+def test_the_alarm_is_latched_until_its_event_is_acknowledged(board):
+    play(board, "boot(0); invent('damaged'); invent('no_damage'); invent('cannot_assess')")
+    steps = play(
+        board,
+        """
+        boot(0)
+        steps = [status()["alarm"]]
+        for number in (2, 1000):
+            node._acknowledge(number.to_bytes(4, "little"))
+            steps.append(status()["alarm"])
+        report(steps)
+        """,
+    )
+    assert steps == ["damaged", "cannot_assess", None]
+    assert play(board, "boot(0); was = alarm_pin(); invent('damaged'); report([was, alarm_pin()])") == [0, 1]
+
+
+def test_aftershocks_never_push_out_a_worse_event(board):
+    kept, files, waveforms, overruns = play(
+        board,
+        """
+        boot()
+        for count in range(32):
+            invent("collapse" if count % 2 else "damaged", 1000 + count)
+        for count in range(20):
+            invent("cannot_assess" if count % 2 else "no_damage", 9000)
+        kept = [sorted(station.log.events)]
+        node._acknowledge((52).to_bytes(4, "little"))
+        invent("cannot_assess")
+        invent("no_damage")
+        kept.append(sorted(station.log.events))
+        report([kept, len(os.listdir("log")), sorted(station.log.waveforms), ground.overruns + top.overruns])
+        """,
+    )
+    assert kept == [[*range(1, 33), 52], [*range(2, 33), 53, 54]]
+    assert (files, waveforms, overruns) == (33 + 3 + 1, [30, 32, 53], 0)
+
+
+def test_a_damaged_entry_keeps_the_alarm_on(board):
+    play(
+        board,
+        "boot(0); invent('collapse')\nwith open('log/1.e', 'r+b') as file: file.seek(40); file.write(b'?')",
+    )
+    assert play(board, "boot(0); report(status()['alarm'])") == "cannot_assess"
+
+
+def test_a_broken_flash_and_a_broken_callback_do_not_stop_the_alarm(board):
+    status, calls = play(
+        board,
+        """
+        boot()
+        calls = []
+        station._on_event = lambda *arguments: calls.append(arguments) or 1 / 0
+        rig.flash.failing = True
+        shake("damaged")
+        report([status(), calls])
+        """,
+    )
+    assert calls == [[1, "damaged", []]]
+    assert status["alarm"] == "damaged"
+    assert "not stored" in status["storage_fault"]
+    assert "ZeroDivisionError" in status["callback_fault"]
+
+
+def test_a_full_flash_costs_the_waveform_but_not_the_verdict(board):
+    script = """
+        with open("ballast", "wb") as file:
+            for _ in range(os.statvfs("/")[4] + 2):
+                file.write(bytes(4088))
+        boot()
+        shake("damaged")
+        report([logged(), status()["storage_fault"]])
+        """
+    events, fault = play(board, script)
+    assert events == [["damaged"]]
+    assert "waveform not stored" in fault
+
+
+def test_an_earthquake_during_a_drill_is_caught_and_an_abandoned_drill_ends(board):
+    found = play(
+        board,
+        """
+        boot()
+        begin("damaged")
+        node.server.drill.start(b"1")
+        wait(5)
+        found = [status()["in_drill"]]
+        finish()
+        report(found + [status()["in_drill"], logged()])
+        """,
+    )
+    assert found == [True, False, [["damaged"]]]
+
+
+def test_a_host_that_stops_reading_does_not_stall_sampling(board):
+    backlog, events = play(
+        board,
+        """
+        boot()
+        console = node.server.console
+        while console.backlog_bytes() < 3000:
+            console.send(bytes(100))
+            console.write()
+        shake("damaged")
+        report([console.backlog_bytes(), logged()])
+        """,
+    )
+    assert backlog >= 2000
+    assert events == [["damaged"]]
+
+
+def test_a_crash_is_the_next_reset_cause(board):
+    with pytest.raises(RuntimeError, match="ZeroDivisionError"):
+        play(board, "import virtual_select; virtual_select.pace = lambda: 1 / 0; rig._run_main()")
+    assert play(board, "boot(0); report(status()['reset_cause'])").startswith("crash: ZeroDivisionError")
+
+
+def test_a_hang_ends_in_a_reset(board):
+    with pytest.raises(RuntimeError, match="status 86"):
+        play(board, "boot(); virtual_time.sleep_ms(9000); wait(1)")
+
+
+def test_a_quarter_of_an_hour_of_traffic_across_a_wrap_of_the_ticks(board, model):
+    found = soak(board.folder, model.profile, 15)
+    assert [found[name] for name in ("wraps", "events", "losses", "overruns", "unhealthy")] == [1, 0, 0, 0, 0]
+    assert found["samples"] == pytest.approx(found["seconds"] * model.profile.rate_hz, abs=5)
+    assert found["uptime_s"] == pytest.approx(found["seconds"] + 3, abs=1.5)
+    assert found["most_heap"] <= found["first_heap"] + 128
