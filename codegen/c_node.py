@@ -59,6 +59,7 @@ def write_c_node(model: Model, folder: PathLike, prefix: str = DEFAULT_PREFIX) -
         "head_biases": model.classifier.head_biases,
         "ranges": np.reshape(tables.RULE[-_RANGE_WORDS * input_count :], (-1, _RANGE_WORDS)).tolist(),
         "banks": list(_banks(model, input_count)),
+        "wide_banks": model.classifier.wide_banks,
     }
     for template in environment.list_templates():
         name = template.removesuffix(".jinja").replace("model.", f"{prefix}_model.")
@@ -66,7 +67,7 @@ def write_c_node(model: Model, folder: PathLike, prefix: str = DEFAULT_PREFIX) -
 
 
 def _banks(model: Model, input_count: int) -> Iterator[_Bank]:
-    for bank in model.classifier.banks:
+    for bank in model.classifier.narrow_banks:
         padding = input_count - len(bank.gains)
         centres = np.pad(bank.centres.astype(np.int64), [(0, 0), (0, padding)])
         pairs = centres.reshape(len(centres), -1, 2).tolist()

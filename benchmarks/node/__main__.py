@@ -19,9 +19,8 @@ COST_HEADINGS = ("Flash, M4F", "Flash, M0+", "Instructions, M4F", "Instructions,
 
 
 def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    print(f"\n{title}\n")
-    for row in headings, ["---"] * len(headings), *rows:
-        print(f"| {' | '.join(row)} |", flush=True)
+    lines = [f"| {' | '.join(row)} |" for row in (headings, ["---"] * len(headings), *rows)]
+    print("", title, "", *lines, sep="\n", flush=True)
 
 
 def print_speeds(work: Workload) -> None:
@@ -38,6 +37,7 @@ def print_speeds(work: Workload) -> None:
             row("I_eta a sample", "intensity", "peer_intensity"),
             row("The whole chain a sample", "chain", "peer_intensity"),
             row("RBF a support vector", "exact_svms", "peer_svms", work.support_vectors),
+            row("The same in a wide bank", "wide_svms", "peer_svms", work.support_vectors),
             row("A verdict", "verdict", "peer_svms"),
             [
                 "Worst error of I_eta and R_eta",
@@ -103,8 +103,8 @@ def main() -> None:
     work = Workload(load_model(arguments.model), Dataset(arguments.dataset))
     summary = work.model.summary()
     print(
-        f"{len(summary['features'])} inputs; {summary['centres']} centres in place of {work.support_vectors:,} "
-        f"support vectors; an event of {len(work.shaking):,} samples."
+        f"{len(summary['features'])} inputs; {summary['centres']} centres in place of "
+        f"{work.support_vectors:,} support vectors; an event of {len(work.shaking):,} samples."
     )
     print_speeds(work)
     print_footprints(work)

@@ -22,7 +22,6 @@ CMSIS_VERSION = "1.10.3"  # of the cmsisdsp source distribution, which holds the
 PEER_FLAGS = ("-O3", "-ffast-math")  # as CMSIS-DSP recommends
 
 _HERE = Path(__file__).parent
-_PEER_SAMPLES = 250  # spread over the event
 
 
 def load(core: str, entries: Sequence[str], *arguments: str | Path, folder: Path | None = None) -> Processor:
@@ -83,18 +82,24 @@ def measure(core: str, work: Workload) -> Costs:
 
     verdicts = [count_assessment(ours, event.peaks, event.features) for event in work.events]
     assert [decisions for _, decisions in verdicts] == [list(event.decisions) for event in work.events]
-    exact = load_ours(core, work.exact, ["load_event", "assess"])
-    exact_costs = [count_assessment(exact, event.peaks, event.features)[0] for event in work.events]
 
     peers = _load_peers(core)
     return Costs(
         intensity / samples,
         chain / samples,
         _count_peer_intensity(peers, work),
-        float(np.mean(exact_costs)),
+        _count_svms(core, work.exact, work),
+        _count_svms(core, work.wide, work),
         float(np.mean([cost for cost, _ in verdicts])),
         _count_peer_svms(peers, work),
         error,
+    )
+
+
+def _count_svms(core: str, model: Model, work: Workload) -> float:
+    processor = load_ours(core, model, ["load_event", "assess"])
+    return float(
+        np.mean([count_assessment(processor, event.peaks, event.features)[0] for event in work.events])
     )
 
 
@@ -122,7 +127,7 @@ def _fetch_cmsis() -> Path:
 
 
 def _count_peer_intensity(peers: Processor, work: Workload) -> float:
-    samples = work.shaking_m_s2[:: len(work.shaking) // _PEER_SAMPLES]
+    samples = work.peer_samples_m_s2
     arguments = store(peers, samples, "<f4"), len(samples), store(peers, ETAS, "<f4")
     return peers.count("intensity", *arguments, store(peers, np.zeros(12), "<f4")) / len(samples)
 

@@ -1,10 +1,11 @@
-"""Runs under MicroPython, in a folder that `unix_port.py` has filled, and prints CPU times as JSON.
+"""Runs under MicroPython, in a folder that `unix_port.py` has filled, and prints one contestant's best time.
 
 Each contestant prepares, and returns the function to time. Ours work on samples with the heap locked, so that
 any allocation is an error.
 """
 
 import json
+import sys
 import time
 from array import array
 from math import exp
@@ -14,7 +15,7 @@ from pwnode.chain import intensity, window
 from pwnode.chain.monitor import Monitor
 
 BLOCK_SAMPLES = 32  # a sensor's FIFO
-ROUNDS = 15
+ROUNDS = 40
 VERDICT_REPEATS = 100
 
 with open("work.json") as file:
@@ -38,6 +39,7 @@ LEAD_IN = read("lead_in", "i")
 SHAKING = read("shaking", "i")
 SAMPLES = len(SHAKING) // 4
 FEATURES = array("i", [0] * 4 * len(WORK["etas"]))
+SVMS = []
 EVENTS = [(array("i", features), array("i", peaks)) for features, peaks in WORK["events"]]
 
 
@@ -78,8 +80,7 @@ def our_chain() -> tuple:
 
 
 def peer_intensity() -> tuple:
-    accelerations = read("shaking_m_s2", "f")
-    channels = [[accelerations[at] for at in range(channel, 4 * SAMPLES, 4)] for channel in range(4)]
+    channels = WORK["channels_m_s2"]
 
     def run() -> None:
         low, middle, high = WORK["etas"]
@@ -91,7 +92,7 @@ def peer_intensity() -> tuple:
                 second += magnitude**middle
                 third += magnitude**high
 
-    return run, SAMPLES
+    return run, len(channels[0])
 
 
 def our_verdicts(tables: Tables, repeats: int) -> tuple:
@@ -106,6 +107,10 @@ def our_verdicts(tables: Tables, repeats: int) -> tuple:
 
 
 def peer_svms() -> tuple:
+    if not SVMS:
+        with open("svms.json") as file:
+            SVMS.extend(json.load(file))
+
     def decide(svm: dict, inputs: list) -> float:
         total, gamma, count = svm["intercept"], svm["gamma"], len(inputs)
         for coefficient, vector in zip(svm["coefficients"], svm["vectors"]):  # noqa: B905
@@ -117,11 +122,10 @@ def peer_svms() -> tuple:
         return total
 
     def run() -> None:
-        for svm in WORK["svms"]:
-            for inputs in svm["inputs"]:
-                decide(svm, inputs)
+        for svm in SVMS:
+            decide(svm, svm["inputs"])
 
-    return run, len(EVENTS)
+    return run, 1
 
 
 CONTESTANTS = {
@@ -129,18 +133,14 @@ CONTESTANTS = {
     "chain": our_chain,
     "peer_intensity": peer_intensity,
     "exact_svms": lambda: our_verdicts(Tables("exact"), 3),
+    "wide_svms": lambda: our_verdicts(Tables("wide"), 1),
     "verdict": lambda: our_verdicts(MODEL, VERDICT_REPEATS),
     "peer_svms": peer_svms,
 }
-times_ns = {name: [] for name in CONTESTANTS}
+times_ns = []
 for _ in range(ROUNDS):
-    for name, prepare in CONTESTANTS.items():
-        run, count = prepare()
-        started = time.clock()
-        run()
-        times_ns[name].append((time.clock() - started) * 1e9 / count)
-print(
-    json.dumps(
-        {"best_ns": {name: min(times) for name, times in times_ns.items()}, "features": list(FEATURES)}
-    )
-)
+    run, count = CONTESTANTS[sys.argv[1]]()
+    started = time.ticks_us()
+    run()
+    times_ns.append(time.ticks_diff(time.ticks_us(), started) * 1000 / count)
+print(json.dumps({"best_ns": min(times_ns), "features": list(FEATURES)}))

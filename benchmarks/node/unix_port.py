@@ -1,4 +1,4 @@
-"""CPU time of the MicroPython runtime, and of plain floats, on the unix port."""
+"""Times of the MicroPython runtime, and of plain floats, on the unix port."""
 
 import json
 import os
@@ -18,27 +18,32 @@ from .workload import ETAS, Costs, Workload
 def measure(work: Workload) -> Costs:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        for name, model in ("model", work.model), ("exact", work.exact):
+        for name, model in ("model", work.model), ("exact", work.exact), ("wide", work.wide):
             for table, words in model.arrays.items():
                 (folder / f"{name}.{table}").write_bytes(words.tobytes())
         work.lead_in.tofile(folder / "lead_in")
         work.shaking.tofile(folder / "shaking")
-        work.shaking_m_s2.astype(np.float32).tofile(folder / "shaking_m_s2")
         (folder / "work.json").write_text(json.dumps(_describe(work)))
-        # Room for the peer's floats, and as much again, so that it does not spend its time collecting garbage.
-        heap_bytes = (4 << 20) + 100 * (work.shaking.size + sum(svm.centres.size for svm in work.svms))
-        printed = subprocess.check_output(
-            [
-                find_micropython(),
-                "-X",
-                f"heapsize={heap_bytes}",
-                Path(__file__).with_name("on_micropython.py"),
-            ],
-            cwd=folder,
-            env=os.environ | {"MICROPYPATH": firmware.__path__[0]},
-        )
-    result = json.loads(printed)
-    return Costs(**result["best_ns"], intensity_error=work.intensity_error(np.array(result["features"])))
+        (folder / "svms.json").write_text(json.dumps(_float_svms(work)))
+        # A heap that is too large makes floats miss the cache; one too small has them collected too often.
+        svm_bytes = 40 * sum(svm.centres.size for svm in work.svms)
+        heaps = dict.fromkeys(("intensity", "chain", "exact_svms", "wide_svms", "verdict"), (4 << 20,))
+        heaps |= {
+            "peer_intensity": (1 << 19, 1 << 20, 2 << 20),
+            "peer_svms": (2 * svm_bytes + (1 << 20), 5 * svm_bytes + (1 << 20)),
+        }
+        results = {name: [_run(name, size, folder) for size in sizes] for name, sizes in heaps.items()}
+    return Costs(
+        **{name: min(result["best_ns"] for result in tries) for name, tries in results.items()},
+        intensity_error=work.intensity_error(np.array(results["intensity"][0]["features"])),
+    )
+
+
+def _run(contestant: str, heap_bytes: int, folder: Path) -> dict[str, Any]:
+    script = Path(__file__).with_name("on_micropython.py")
+    command = [find_micropython(), "-X", f"heapsize={heap_bytes}", script, contestant]
+    environment = os.environ | {"MICROPYPATH": firmware.__path__[0]}
+    return json.loads(subprocess.check_output(command, cwd=folder, env=environment))
 
 
 def _describe(work: Workload) -> dict[str, Any]:
@@ -48,14 +53,18 @@ def _describe(work: Workload) -> dict[str, Any]:
         "etas": ETAS,
         "eta_table": work.eta_table.tolist(),
         "events": [(event.features, event.peaks) for event in work.events],
-        "svms": [
-            {
-                "intercept": svm.intercepts.item(),
-                "gamma": svm.gamma,
-                "coefficients": svm.coefficients.ravel().tolist(),
-                "vectors": (svm.centres / svm.scales).tolist(),
-                "inputs": [(work.svm_inputs(event) / svm.scales).tolist() for event in work.events],
-            }
-            for svm in work.svms
-        ],
+        "channels_m_s2": work.peer_samples_m_s2.T.tolist(),
     }
+
+
+def _float_svms(work: Workload) -> list[dict[str, Any]]:
+    return [
+        {
+            "intercept": svm.intercepts.item(),
+            "gamma": svm.gamma,
+            "coefficients": svm.coefficients.ravel().tolist(),
+            "vectors": (svm.centres / svm.scales).tolist(),
+            "inputs": (work.svm_inputs(work.events[0]) / svm.scales).tolist(),
+        }
+        for svm in work.svms
+    ]

@@ -1,4 +1,4 @@
-"""What every contestant is given: one event's samples, and the features of events that the model has not seen."""
+"""What every contestant is given: samples and features of earthquakes that the model has not seen."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,10 +12,13 @@ from pierwatch.trainer.features.chain import FEATURE_ONE, Chain
 from pierwatch.trainer.features.extraction import measure_dataset
 from pierwatch.trainer.features.measuring import Measurements, find_events
 from pierwatch.trainer.features.sensing import run_counts
+from pierwatch.trainer.model.fixed_point import to_banks, to_wide_bank
 from pierwatch.trainer.model.model import Model
 
 ETAS = (0.1, 0.5, 1.5)
 SVM_COUNT = 3  # the model's fourth machine, the drift regression, is not charged to the peers
+
+_PEER_SAMPLES = 250
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Costs:
     chain: float  # likewise
     peer_intensity: float
     exact_svms: float  # a verdict
+    wide_svms: float
     verdict: float
     peer_svms: float
     intensity_error: float
@@ -51,8 +55,16 @@ class Workload:
 
     @cached_property
     def exact(self) -> Model:
-        """The three SVMs in fixed point, with every support vector."""
-        return replace(self.model, svms=self.svms).exact()
+        """The three SVMs with every support vector, in the 16-bit banks that default models use."""
+        banks, biases = to_banks(self.svms, self.model.classifier.inputs, compact=True)
+        return replace(self.model, classifier=replace(self.model.classifier, banks=banks, head_biases=biases))
+
+    @cached_property
+    def wide(self) -> Model:
+        """The same in 30 bits."""
+        classifier = self.exact.classifier
+        banks = [to_wide_bank(svm, classifier.inputs, head) for head, svm in enumerate(self.svms)]
+        return replace(self.model, classifier=replace(classifier, banks=banks))
 
     def measure(self, unseen: bool) -> Measurements:
         runs = np.flatnonzero(self.is_unseen == unseen)
@@ -65,6 +77,11 @@ class Workload:
     @property
     def shaking_m_s2(self) -> NDArray[np.float64]:
         return self.shaking / self.model.profile.counts_per_m_s2
+
+    @property
+    def peer_samples_m_s2(self) -> NDArray[np.float64]:
+        """Samples from all over the event: soft floats would take minutes to count for the whole."""
+        return self.shaking_m_s2[:: len(self.shaking) // _PEER_SAMPLES]
 
     def intensity_error(self, features: NDArray[np.integer]) -> float:
         """The worst relative error of I_eta and R_eta over `shaking`, against the equations in float64."""

@@ -20,7 +20,7 @@ def emulate_cortex(model: Model, core: str) -> Iterator[str]:
         image = build_image(Path(folder), DEFAULT_PREFIX, core)
         board = ["-machine", CORES[core].machine, "-nodefaults", "-display", "none", "-kernel", str(image)]
         console = ["-chardev", "stdio,id=uart,signal=off", "-serial", "chardev:uart"]
-        # QEMU does not notice that a guest has enabled its UART until something else wakes it; this timer does.
+        # QEMU misses that a guest has enabled its UART until something else wakes it, as this timer does.
         timer = ["-icount", "shift=auto"]
         with behind_pty([qemu, *board, *console, *timer]) as port:
             yield port

@@ -1,4 +1,5 @@
-/* Reads streams, each a header (samples, where to raise a flag) and its counts. Prints each one's events as JSON. */
+/* Reads streams, each a header (samples, where to raise a flag) and its counts. Prints each one's events as
+ * JSON. */
 #include <stdio.h>
 
 #include "pierwatch_model.h"
@@ -24,7 +25,8 @@ int main(void)
                 pw_flag(&monitor, PW_LOST_SAMPLES);
             }
             if (pw_push(&monitor, counts, &event)) {
-                printf("%s[%d,%u,%u,%u", separator, event.verdict, event.flags, event.start_sample, event.samples);
+                printf("%s[%d,%u,%u,%u", separator, event.verdict, event.flags, event.start_sample,
+                       event.samples);
                 print_words(event.peaks, PW_CHANNELS);
                 print_words(event.decisions, PW_HEADS);
                 print_words(event.probabilities, PW_CLASSES);

@@ -20,6 +20,7 @@ from pierwatch.trainer.datasets.store import Dataset
 from pierwatch.trainer.features.sensing import run_counts
 from tests.c_node import streams
 from tests.c_node.streams import host_words
+from tests.c_node.wide_models import with_wide_banks
 
 HERE = Path(__file__).parent
 
@@ -87,7 +88,7 @@ def test_several_banks_and_an_odd_number_of_inputs(model, dataset_path, tmp_path
             centres=bank.centres[head:, :9],
             weights=bank.weights[head:, :2],
         )
-        for bank in classifier.banks[:1]
+        for bank in classifier.narrow_banks[:1]
         for head in (0, 2, 1)
     ]
     odd = replace(model, classifier=replace(classifier, inputs=classifier.inputs[:9], banks=banks))
@@ -96,6 +97,14 @@ def test_several_banks_and_an_odd_number_of_inputs(model, dataset_path, tmp_path
         run_counts(dataset, run, model.profile) for run in np.argsort(dataset.drift_ratios)[-200::20]
     ]
     assert all(Runtimes(odd, tmp_path, sanitisers).assert_agree(all_counts))
+
+
+def test_wide_banks(model, dataset_path, tmp_path, sanitisers):
+    dataset = Dataset(dataset_path)
+    all_counts = [
+        run_counts(dataset, run, model.profile) for run in np.argsort(dataset.drift_ratios)[-300::10]
+    ]
+    assert all(Runtimes(with_wide_banks(model), tmp_path, sanitisers).assert_agree(all_counts))
 
 
 def test_faults_give_the_same_flags(runtimes):

@@ -1,7 +1,7 @@
-"""Runs viper kernels in CPython with a 32-bit board's semantics, and fails on whatever a board would get wrong.
+"""Runs viper kernels in CPython with a 32-bit board's semantics, and fails on what a board would get wrong.
 
-That is: a result that wraps, a shift of 32 or more, a literal or a boundary integer that is not a small int, a
-float, and a load or store that is unaligned or outside its array.
+That is: a result that wraps, a shift of 32 or more, a literal or a boundary integer that is not a small int,
+a float, and a load or store that is unaligned or outside its array.
 """
 
 import ast

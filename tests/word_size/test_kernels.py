@@ -12,6 +12,7 @@ from pierwatch.trainer.datasets.store import Dataset
 from pierwatch.trainer.features.sensing import run_counts
 from pierwatch.trainer.model.file import load_model
 from tests.c_node import streams
+from tests.c_node.wide_models import with_wide_banks
 from tests.word_size import strict_viper
 from tests.word_size.strict_viper import load
 
@@ -57,6 +58,16 @@ def test_verdicts_at_the_corners_of_the_feature_space(model):
         assert board.assess(features, peaks) == host.assess(features, peaks)
 
 
+def test_wide_banks(model):
+    wide = with_wide_banks(model)
+    board, host = load("chain.monitor").Monitor(wide.tables), Monitor(wide.tables)
+    features, peaks = np.zeros(len(model.chain.feature_names), np.int32), np.zeros(4, np.int32)
+    columns = [model.chain.feature_names.index(name) for name in model.input_names]
+    for row in [*model.svms[0].centres[:3], 64, -64]:
+        features[columns] = np.rint(row * 4096)
+        assert board.assess(features, peaks) == host.assess(features, peaks)
+
+
 def test_packing():
     packing = load("packing")
     counts = (
@@ -97,6 +108,7 @@ def test_resampling_between_the_rails():
 
 def test_no_kernel_is_left_out(model):
     first_event(model, streams.faulty_streams()["clipped"])
+    test_wide_banks(model)
     test_packing()
     test_fifo_decoding()
     test_resampling_between_the_rails()

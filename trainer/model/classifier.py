@@ -36,6 +36,24 @@ class Bank:
 
 
 @dataclass(frozen=True)
+class WideBank:
+    """A bank in 30 bits, which takes twice the memory and many times as long."""
+
+    first_head: int
+    weight_shift: int
+    lifts: list[int]  # with `gains`, each input's scale as an exponent and a mantissa
+    gains: list[int]
+    centres: NDArray[np.int32]  # (centres, inputs), above the floors
+    weights: NDArray[np.int32]  # (centres, heads)
+
+    def words(self) -> list[int]:
+        """Laid out as wide.py describes."""
+        settings = [*self.centres.shape, self.first_head, self.weights.shape[1], self.weight_shift]
+        scales = np.column_stack([self.lifts, self.gains])
+        return settings + scales.ravel().tolist() + np.hstack([self.centres, self.weights]).ravel().tolist()
+
+
+@dataclass(frozen=True)
 class Decision:
     """How the heads become a verdict."""
 
@@ -50,28 +68,43 @@ class Decision:
 @dataclass(frozen=True)
 class NodeClassifier:
     inputs: list[Input]
-    banks: list[Bank]
+    banks: list[Bank | WideBank]
     head_biases: list[int]
     decision: Decision
 
+    @property
+    def narrow_banks(self) -> list[Bank]:
+        return [bank for bank in self.banks if isinstance(bank, Bank)]
+
+    @property
+    def wide_banks(self) -> list[WideBank]:
+        return [bank for bank in self.banks if isinstance(bank, WideBank)]
+
     def tables(self, feature_names: tuple[str, ...]) -> dict[str, array]:
-        """RULE, BANKS, CENTRES and WEIGHTS, laid out as verdict.py and rbf.py describe."""
+        """RULE, BANKS, CENTRES, WEIGHTS and WIDE, laid out as verdict.py, rbf.py and wide.py describe."""
         padding = len(self.inputs) % 2  # distances go two inputs at a time; the spare one has no gain
         inputs = self.inputs + self.inputs[:padding]
         decision = self.decision
-        rule = [len(inputs), len(self.banks), *decision.harmless_levels, decision.clear_probability]
+        rule = [len(inputs), len(self.narrow_banks), *decision.harmless_levels, decision.clear_probability]
         rule += [decision.head_limit, *self.head_biases, *(word for row in decision.logits for word in row)]
         rule += [feature_names.index(decision.sway_feature), decision.least_sway]
         for feature in inputs:
             rule += [feature_names.index(feature.name), feature.floor, feature.span, feature.undamaged_span]
         banks, centres, weights = array("i"), array("h"), array("h")
-        for bank in self.banks:
+        for bank in self.narrow_banks:
             count, heads = bank.weights.shape
             banks.extend([count, bank.first_head, heads, bank.distance_shift, bank.product_shift])
             banks.extend(bank.gains + [0] * padding)
             centres.frombytes(np.pad(bank.centres, [(0, 0), (0, padding)]).tobytes())
             weights.frombytes(bank.weights.tobytes())
-        return {"RULE": array("i", rule), "BANKS": banks, "CENTRES": centres, "WEIGHTS": weights}
+        wide = array("i", [word for bank in self.wide_banks for word in bank.words()])
+        return {
+            "RULE": array("i", rule),
+            "BANKS": banks,
+            "CENTRES": centres,
+            "WEIGHTS": weights,
+            "WIDE": wide,
+        }
 
 
 BLANK_CLASSIFIER = NodeClassifier([], [], [0] * len(HEAD_NAMES), Decision([[0] * (1 + len(HEAD_NAMES))] * 3))

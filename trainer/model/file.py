@@ -13,7 +13,7 @@ from ..errors import PierwatchError
 from ..features.chain import Chain
 from ..features.profile import SensorProfile
 from ..files import PathLike, atomic_file
-from .classifier import Bank, Decision, Input, NodeClassifier
+from .classifier import Bank, Decision, Input, NodeClassifier, WideBank
 from .model import Model
 from .novelty import UndamagedDensity
 from .svms import Machine
@@ -61,10 +61,7 @@ def _digest(content: bytes) -> str:
 
 def _build(fields: dict[str, Any]) -> Model:
     chain, classifier = fields["chain"], fields["classifier"]
-    banks = [
-        Bank(**bank | {name: np.array(bank[name], np.int16) for name in ("centres", "weights")})
-        for bank in classifier["banks"]
-    ]
+    banks = [_build_bank(bank) for bank in classifier["banks"]]
     inputs = [Input(**feature) for feature in classifier["inputs"]]
     return Model(
         Chain(SensorProfile(**chain["profile"]), tuple(chain["etas"])),
@@ -75,6 +72,12 @@ def _build(fields: dict[str, Any]) -> Model:
         fields["undamaged"] and UndamagedDensity(**_with_arrays(fields["undamaged"])),
         fields["card"],
     )
+
+
+def _build_bank(fields: dict[str, Any]) -> Bank | WideBank:
+    kind, word = (WideBank, np.int32) if "lifts" in fields else (Bank, np.int16)
+    tables: dict[str, Any] = {name: np.array(fields[name], word) for name in ("centres", "weights")}
+    return kind(**fields | tables)
 
 
 def _with_arrays(fields: dict[str, Any]) -> dict[str, Any]:

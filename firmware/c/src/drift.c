@@ -16,7 +16,8 @@ PW_INLINE int32_t advance(pw_filter *filter, const pw_band *band, int32_t newest
 {
     filter->triangle += filter->sum - band->delay_steps * delayed;
     filter->sum += newest - delayed;
-    const int32_t pull = (((2 * filter->place + filter->offset) >> band->corner) + 2 * filter->speed) >> band->corner;
+    const int32_t pull =
+        (((2 * filter->place + filter->offset) >> band->corner) + 2 * filter->speed) >> band->corner;
     filter->speed += 16 * delayed - (((filter->triangle >> 2) * band->gain) >> band->gain_shift) - pull;
     filter->place += filter->speed;
     filter->offset += filter->place >> band->corner;
@@ -40,7 +41,8 @@ PW_INLINE void raise_peak(int32_t *peak, int32_t value)
 /* A running median of the top's fourth difference, in which little of a column's motion survives. */
 static void follow_noise(pw_drift *drift, int32_t floor_counts, const int32_t *counts)
 {
-    const int32_t difference = counts[2] + counts[3] + counts[18] + counts[19] + 6 * (counts[10] + counts[11]) -
+    const int32_t difference = counts[2] + counts[3] + counts[18] + counts[19] +
+                               6 * (counts[10] + counts[11]) -
                                4 * (counts[6] + counts[7] + counts[14] + counts[15]);
     const int32_t change = (drift->noise + floor_counts) >> 4;
     if (pw_abs(difference) > drift->noise) {

@@ -1,7 +1,7 @@
 /* Cumulative intensity I_eta, the integral of |a|^eta, for any eta up to 2.
  *
- * Each magnitude is 2^octave * (1 + u). An octave keeps the sums of 1, u, u^2 and u^3, and a cubic in u stands
- * for (1 + u)^eta when the event ends. So a sample costs the same for any number of etas.
+ * Each magnitude is 2^octave * (1 + u). An octave keeps the sums of 1, u, u^2 and u^3, and a cubic in u
+ * stands for (1 + u)^eta when the event ends. So a sample costs the same for any number of etas.
  */
 #include <string.h>
 

@@ -28,7 +28,8 @@ PW_OUT_OF_LINE void close_event(pw_monitor *monitor, pw_event *event)
     memset(event, 0, sizeof *event);
     event->samples = pw_event_samples(monitor);
     event->start_sample = (monitor->position - event->samples) & POSITION_MASK;
-    event->flags = monitor->flags | pw_health_report(&monitor->health, &model->health, &monitor->window, event->peaks);
+    event->flags =
+        monitor->flags | pw_health_report(&monitor->health, &model->health, &monitor->window, event->peaks);
     event->flags |= pw_window_rearm(&monitor->window);
     monitor->flags = 0;
     pw_intensity_report(&monitor->intensity, model, event->features);

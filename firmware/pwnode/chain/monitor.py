@@ -8,7 +8,7 @@ from . import drift, health, intensity, verdict, window
 from .drift import follow
 from .health import watch
 from .intensity import accumulate
-from .rbf import HEADS, measure_centres
+from .rbf import HEADS, add_banks, measure_centres
 from .window import condition
 
 TYPE_CHECKING = False
@@ -90,7 +90,12 @@ class Monitor:
         inputs = model.RULE[verdict.INPUT_COUNT]
         centre_count = len(model.CENTRES) // inputs if inputs else 0
         self._scratch = _words(HEADS + 2 * inputs + centre_count)
-        measure_centres(self._scratch, model.CENTRES, centre_count, inputs)
+        if centre_count:
+            measure_centres(self._scratch, model.CENTRES, centre_count, inputs)
+        if len(model.WIDE):
+            from .wide import add_banks as add_wide_banks  # other models save its memory
+
+            self._add_wide_banks = add_wide_banks
         self._outcome = _words(verdict.OUTCOME_WORDS)
 
     def push(self, samples: "Any", start: int, stop: int) -> int:
@@ -131,17 +136,14 @@ class Monitor:
     def assess(self, features: "Any", peaks: "Any") -> "tuple[int, array]":
         """The verdict that features alone give, and the decision values and probabilities behind it."""
         model = self.model
-        label = verdict.decide(
-            features,
-            peaks,
-            model.RULE,
-            model.BANKS,
-            model.CENTRES,
-            model.WEIGHTS,
-            model.CURVES,
-            self._scratch,
-            self._outcome,
-        )
+        rule, scratch = model.RULE, self._scratch
+        outside = verdict.read_inputs(features, rule, scratch)
+        bank_count, inputs = rule[verdict.BANK_COUNT], rule[verdict.INPUT_COUNT]
+        if bank_count:
+            add_banks(scratch, model.CENTRES, model.WEIGHTS, model.CURVES, model.BANKS, bank_count, inputs)
+        if len(model.WIDE):
+            self._add_wide_banks(model.WIDE, scratch)
+        label = verdict.decide(features, peaks, rule, model.CURVES, scratch, outside, self._outcome)
         return label, self._outcome
 
     def _close(self) -> Event:

@@ -71,9 +71,8 @@ def add_banks(
             if squared < 16 << 16:
                 # curves.halved_q20 in line, and cut to Q15: a call would cost more than the distance.
                 curve = ptr32(uint(curves) + ((squared >> 8) & 252))
-                kernel = (curve[0] - (((curve[0] - curve[1]) * (squared & 1023)) >> 10)) >> (
-                    (squared >> 16) + 5
-                )
+                kernel = curve[0] - (((curve[0] - curve[1]) * (squared & 1023)) >> 10)
+                kernel >>= (squared >> 16) + 5
                 scratch = ptr32(first_head)
                 while uint(scratch) != heads_end:
                     weight = (ptr16(weight_at)[0] ^ 0x8000) - 0x8000

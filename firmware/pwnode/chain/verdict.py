@@ -2,11 +2,10 @@
 
 from ..viper import const, micropython, ptr32
 from .curves import halved_q20, log2_q16
-from .rbf import add_banks
 
 # The RULE table.
 INPUT_COUNT = const(0)
-_BANK_COUNT = const(1)
+BANK_COUNT = const(1)
 _HARMLESS_GROUND = const(2)  # peaks, in eighths of a count, far below those of any damaging run
 _HARMLESS_TOP = const(3)
 _CLEAR_PROBABILITY = const(4)  # what no_damage needs (Q14)
@@ -14,9 +13,7 @@ _HEAD_LIMIT = const(5)
 _HEAD_BIASES = const(6)
 _LOGITS = const(10)  # for each class: a constant (Q12), then a weight (Q8) for each head; base 2
 _SWAY_FEATURE = const(25)
-_LEAST_SWAY = const(
-    26
-)  # log2 (Q12) of that sway over the top's peak; less means the top is not on the column
+_LEAST_SWAY = const(26)  # log2 (Q12) of that sway over the top's peak; less means it is not on the column
 _RANGES = const(27)  # for each input: its feature, floor, span, and the span of undamaged runs
 
 # The outcome: heads (Q12), then probabilities (Q14).
@@ -28,41 +25,36 @@ _DAMAGED = const(1)
 _COLLAPSE = const(2)
 _OUT_OF_RANGE = const(3)
 
+_TRAINED_RANGE = const(1)
+_UNDAMAGED_RANGE = const(2)
+
 _HALF = const(0x20000000)
 _MASK = const(0x3FFFFFFF)
 
 
 @micropython.viper
-def decide(
-    features: ptr32,
-    peaks: ptr32,
-    rule: ptr32,
-    banks: object,
-    centres: object,
-    weights: object,
-    curves: object,
-    scratch: object,
-    outcome: ptr32,
-) -> int:
-    """Fill in `outcome`, and return the class, or 3 if the features lie outside the trained range."""
-    work = ptr32(scratch)
-    inputs = rule[INPUT_COUNT]
+def read_inputs(features: ptr32, rule: ptr32, work: ptr32) -> int:
+    """Write the heads' biases and the inputs into rbf.py's scratch array. Returns the ranges left."""
     outside = 0
-    outside_undamaged = 0
-    for at in range(inputs):
+    for at in range(rule[INPUT_COUNT]):
         row = _RANGES + (at << 2)
         value = ((features[rule[row]] - rule[row + 1] + _HALF) & _MASK) - _HALF
         if value > rule[row + 3]:
-            outside_undamaged = 1
+            outside |= _UNDAMAGED_RANGE
         if value < 0 or value > rule[row + 2]:
-            outside = 1
+            outside |= _TRAINED_RANGE
             value = 0 if value < 0 else rule[row + 2]
         work[_HEADS + at] = value
-
     for head in range(_HEADS):
         work[head] = (rule[_HEAD_BIASES + head] + _HALF) & _MASK
-    add_banks(scratch, centres, weights, curves, banks, rule[_BANK_COUNT], inputs)
+    return outside
 
+
+@micropython.viper
+def decide(
+    features: ptr32, peaks: ptr32, rule: ptr32, curves: object, work: ptr32, outside: int, outcome: ptr32
+) -> int:
+    """Fill in `outcome` from the heads' sums. Returns the class, or 3 outside the trained range."""
     limit = rule[_HEAD_LIMIT]
     for head in range(_HEADS):
         outcome[head] = work[head] - _HALF
@@ -96,8 +88,9 @@ def decide(
         outcome[_HEADS + _COLLAPSE] = 0
         return _NO_DAMAGE
     value = int(log2_q16(curves, (peaks[2] if peaks[2] > peaks[3] else peaks[3]) + 1)) >> 4
-    if outside or ((features[rule[_SWAY_FEATURE]] - rule[_LEAST_SWAY] + _HALF) & _MASK) - _HALF < value:
+    sway = ((features[rule[_SWAY_FEATURE]] - rule[_LEAST_SWAY] + _HALF) & _MASK) - _HALF
+    if outside & _TRAINED_RANGE or sway < value:
         return _OUT_OF_RANGE
     if outcome[_HEADS + _NO_DAMAGE] >= rule[_CLEAR_PROBABILITY]:
-        return _OUT_OF_RANGE if outside_undamaged else _NO_DAMAGE
+        return _OUT_OF_RANGE if outside & _UNDAMAGED_RANGE else _NO_DAMAGE
     return _COLLAPSE if outcome[_HEADS + _COLLAPSE] >= outcome[_HEADS + _DAMAGED] else _DAMAGED

@@ -15,7 +15,8 @@ extern "C" {
 /* Sends `length` bytes to the host before it returns. */
 typedef void pw_link_writer(void *context, const char *text, size_t length);
 
-/* The members are private. Replays run in the link's own monitor, so they never disturb one on live sensors. */
+/* The members are private. Replays run in the link's own monitor, so they never disturb one on live sensors.
+ */
 typedef struct {
     const pw_model *model;
     pw_link_writer *write;

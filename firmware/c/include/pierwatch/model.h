@@ -56,7 +56,8 @@ typedef struct {
     int32_t head_biases_q12[PW_HEADS];
     int32_t logits[PW_CLASSES][1 + PW_HEADS]; /* a constant (Q12), then a weight (Q8) for each head; base 2 */
     int32_t sway_feature;
-    int32_t least_sway_q12; /* log2 of that sway over the top's peak; less means the top is not on the column */
+    int32_t
+        least_sway_q12; /* log2 of that sway over the top's peak; less means the top is not on the column */
 } pw_rule;
 
 struct pw_model {

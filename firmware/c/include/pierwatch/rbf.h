@@ -15,8 +15,16 @@
 #define PW_UNROLLED
 #endif
 
-#if defined(__ARM_FEATURE_SIMD32)
+#if defined(__GNUC__) && defined(__ARM_FEATURE_SIMD32)
+#define PW_DUAL_MULTIPLY
 #include <arm_acle.h>
+#define PW_BATCH_CENTRES 16
+/* Has two values in registers at this point. GCC then loads neighbours with one LDRD, and folds a constant
+ * into an MLA, which it otherwise misses. */
+#define PW_IN_REGISTERS(one, other) __asm("" : "+r"(one), "+r"(other))
+#else
+#define PW_BATCH_CENTRES 1 /* an unpacked point would not fit in registers anyway */
+#define PW_IN_REGISTERS(one, other) ((void)0)
 #endif
 
 #define PW_GAIN_BITS 14
@@ -27,7 +35,12 @@ typedef union {
     int32_t word;
 } pw_pair;
 
-#define PW_PAIR(one, other) {{one, other}}
+#define PW_PAIR(one, other)                                                                                  \
+    {                                                                                                        \
+        {                                                                                                    \
+            one, other                                                                                       \
+        }                                                                                                    \
+    }
 
 /* Centres that share a kernel width, and feed consecutive heads. */
 typedef struct {
@@ -46,18 +59,25 @@ typedef struct {
 PW_INLINE uint32_t pw_halved_fraction_q20(const pw_curves *curves, uint32_t times_q16)
 {
     const int32_t *point = curves->power_q20 + ((times_q16 >> 10) & 63);
+    PW_IN_REGISTERS(point, times_q16);
     return (uint32_t)point[0] - (((uint32_t)(point[0] - point[1]) * (times_q16 & 1023)) >> 10);
 }
 
 /* The dot product, modulo 2^32, of a centre and a point that is given both ways. */
 PW_INLINE uint32_t pw_dot(const pw_pair *centre, const pw_pair *pairs, const uint32_t *point, int pair_count)
 {
-#if defined(__ARM_FEATURE_SIMD32)
-    int32_t dot = __smuad(centre[0].word, pairs[0].word);
+#if defined(PW_DUAL_MULTIPLY)
+    int32_t dot = 0;
     (void)point;
     PW_UNROLLED
-    for (int at = 1; at < pair_count; at++) {
-        dot = __smlad(centre[at].word, pairs[at].word, dot);
+    for (int at = 0; at + 1 < pair_count; at += 2) {
+        int32_t one = centre[at].word, other = centre[at + 1].word;
+        PW_IN_REGISTERS(one, other);
+        dot = at ? __smlad(one, pairs[at].word, dot) : __smuad(one, pairs[0].word);
+        dot = __smlad(other, pairs[at + 1].word, dot);
+    }
+    if (pair_count % 2) {
+        dot = __smlad(centre[pair_count - 1].word, pairs[pair_count - 1].word, dot);
     }
     return (uint32_t)dot;
 #else
@@ -71,8 +91,28 @@ PW_INLINE uint32_t pw_dot(const pw_pair *centre, const pw_pair *pairs, const uin
 #endif
 }
 
+/* Add `count` kernels to the sums of the bank's heads. A squared distance is `shared` plus one of `parts`. */
+PW_INLINE void pw_add_kernels(const pw_bank *bank, const pw_curves *curves, uint32_t shared,
+                              const uint32_t *parts, int count, const int16_t *weights, int32_t *sums)
+{
+    int32_t half = (INT32_C(1) << bank->product_shift) >> 1;
+    PW_IN_REGISTERS(half, curves);
+    for (const uint32_t *end = parts + count; parts != end; weights += bank->head_count) {
+        const uint32_t halvings_q16 = (shared + *parts++) >> bank->distance_shift;
+        if (halvings_q16 < UINT32_C(16) << 16) {
+            const uint32_t kernel_q15 =
+                pw_halved_fraction_q20(curves, halvings_q16) >> 5 >> (halvings_q16 >> 16);
+            PW_UNROLLED
+            for (int head = 0; head < bank->head_count; head++) {
+                sums[head] += ((int32_t)kernel_q15 * weights[head] + half) >> bank->product_shift;
+            }
+        }
+    }
+}
+
 /* Add one bank's kernels to its heads' sums (Q12). `inputs` are the features above their floors. */
-PW_INLINE void pw_add_bank(const pw_bank *bank, const pw_curves *curves, const int32_t *inputs, int32_t *heads)
+PW_INLINE void pw_add_bank(const pw_bank *bank, const pw_curves *curves, const int32_t *inputs,
+                           int32_t *heads)
 {
     uint32_t point[PW_MAX_FEATURES];
     pw_pair pairs[PW_MAX_FEATURES / 2];
@@ -84,28 +124,28 @@ PW_INLINE void pw_add_bank(const pw_bank *bank, const pw_curves *curves, const i
         squared_length += point[at] * point[at];
     }
 
-    const int32_t half = (INT32_C(1) << bank->product_shift) >> 1;
+    /* Distances and kernels take turns, a batch at a time, so that each loop's values fit in registers. */
     int32_t sums[PW_HEADS] = {0};
     const pw_pair *centre = bank->centres;
-    const int16_t *weights = bank->weights;
-    for (int left = bank->centre_count; left; left--) {
-        /* |x - c|^2 = |x|^2 + |c|^2 - 2 x.c, exactly, and with no subtraction for each input. */
-        uint32_t squared = squared_length + (uint32_t)centre[bank->pair_count].word;
-        squared = (squared - 2 * pw_dot(centre, pairs, point, bank->pair_count)) >> bank->distance_shift;
-        if (squared < UINT32_C(16) << 16) {
-            const int32_t kernel_q15 = (int32_t)(pw_halved_fraction_q20(curves, squared) >> 5 >> (squared >> 16));
-            PW_UNROLLED
-            for (int head = 0; head < bank->head_count; head++) {
-                sums[head] += (kernel_q15 * weights[head] + half) >> bank->product_shift;
-            }
+    for (int first = 0; first < bank->centre_count; first += PW_BATCH_CENTRES) {
+        uint32_t parts[PW_BATCH_CENTRES];
+        const int left = bank->centre_count - first;
+        const int count = left < PW_BATCH_CENTRES ? left : PW_BATCH_CENTRES;
+        for (int at = 0; at < count; at++, centre += bank->pair_count + 1) {
+            /* |x - c|^2 = |x|^2 + |c|^2 - 2 x.c, exactly, and with no subtraction for each input. */
+            const uint32_t dot = pw_dot(centre, pairs, point, bank->pair_count);
+            parts[at] = (uint32_t)centre[bank->pair_count].word - 2 * dot;
         }
-        centre += bank->pair_count + 1;
-        weights += bank->head_count;
+        pw_add_kernels(bank, curves, squared_length, parts, count, bank->weights + first * bank->head_count,
+                       sums);
     }
     PW_UNROLLED
     for (int head = 0; head < bank->head_count; head++) {
         heads[bank->first_head + head] += sums[head];
     }
 }
+
+/* The same for a bank in 30 bits, laid out as src/wide.c describes. */
+void pw_add_wide_bank(const int32_t *bank, const int32_t *inputs, int32_t *heads);
 
 #endif
