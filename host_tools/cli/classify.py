@@ -45,8 +45,12 @@ def command(
         record = read_record(source, read_options)
         return record, classify(loaded, record)
 
-    for source in find_records(records):
-        result = attempt(source, partial(judge, source))
+    sources: list[str | Unreadable] = []
+    for path in records:
+        found = attempt(path, partial(find_records, [path]))
+        sources += [found] if isinstance(found, Unreadable) else found
+    for source in sources:
+        result = source if isinstance(source, Unreadable) else attempt(source, partial(judge, source))
         if isinstance(result, Unreadable):
             print_unreadable(result.label, result.cause, as_json)
             findings.append(Finding.of_unreadable(result.label, result.cause))

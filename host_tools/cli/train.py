@@ -50,13 +50,14 @@ def command(dataset: str, out: str, sensor: str, report: str | None, **choices: 
     Example:
       pierwatch train a1.pwd --out a1.pwm --report a1.html
     """
-    from ...trainer.training import Recipe, train
-
     paths = [path for path in (dataset, out, report) if path is not None]
     if len({Path(path).resolve() for path in paths}) < len(paths):
         raise click.UsageError("DATASET, --out and --report must name different files")
     for path in paths[1:]:
         check_writable(path)
+
+    from ...trainer.training import Recipe, train
+
     training = train(dataset, out, Recipe(**choices), sensor=sensor)
     model = training.model
     summary = model.summary()

@@ -6,6 +6,7 @@ from tempfile import TemporaryFile
 import click
 
 from ...trainer.errors import PierwatchError
+from ...trainer.files import PathLike
 
 
 def _html_name(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
@@ -20,8 +21,8 @@ report_option = click.option(
 )
 
 
-def check_writable(path: str) -> None:
-    """Refuse before long work what would be refused after it."""
+def check_writable(path: PathLike) -> None:
+    """Refuse a path that cannot be written. Commands ask before long work."""
     if Path(path).is_dir():
         raise PierwatchError(f"{path} is a folder; name a file to write")
     folder = next(parent for parent in Path(path).absolute().parents if parent.exists())

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from ...trainer.files import PathLike, atomic_file
 from .charts.style import CLASS_COLOURS, CLASS_LABELS, chart_style
+from .option import check_writable
 
 _WIDTH_INCHES = 4.0  # half a sheet, or the whole of a phone
 
@@ -28,6 +29,7 @@ def chart(draw: Callable[..., None], *arguments: Any, height_inches: float = 2.5
 
 def write_page(template: str, path: PathLike, **values: Any) -> None:
     """Write atomically. Every value is escaped, so that users' names stay text."""
+    check_writable(path)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         undefined=jinja2.StrictUndefined,

@@ -62,7 +62,7 @@ def reduce_waveform(
 
     start = round((event.start_s - first_s) / dt_s) if event else 0
     stop = start + round(event.duration_s / dt_s) if event else 0
-    cut_short = stop > len(samples)
+    cut_short = event is not None and not start < stop <= len(samples)  # a reset leaves no duration
     stop = min(stop, len(samples))
     if not 0 <= start < stop:
         return Waveform(envelope(0, len(samples), samples.mean(axis=0)), cut_short=cut_short)
