@@ -19,12 +19,16 @@
 #define PW_DUAL_MULTIPLY
 #include <arm_acle.h>
 #define PW_BATCH_CENTRES 16
-/* Has two values in registers at this point. GCC then loads neighbours with one LDRD, and folds a constant
- * into an MLA, which it otherwise misses. */
+/* Hints that emit no code. With its values in registers, GCC loads neighbours with one LDRD and folds a
+ * constant into an MLA; with an array in memory, it frees that array's registers between loops. */
+#define PW_IN_REGISTER(value) __asm("" : "+r"(value))
 #define PW_IN_REGISTERS(one, other) __asm("" : "+r"(one), "+r"(other))
+#define PW_IN_MEMORY(array) __asm volatile("" : "+m"(array))
 #else
 #define PW_BATCH_CENTRES 1 /* an unpacked point would not fit in registers anyway */
+#define PW_IN_REGISTER(value) ((void)0)
 #define PW_IN_REGISTERS(one, other) ((void)0)
+#define PW_IN_MEMORY(array) ((void)0)
 #endif
 
 #define PW_GAIN_BITS 14
@@ -34,13 +38,6 @@ typedef union {
     uint16_t halves[2];
     int32_t word;
 } pw_pair;
-
-#define PW_PAIR(one, other)                                                                                  \
-    {                                                                                                        \
-        {                                                                                                    \
-            one, other                                                                                       \
-        }                                                                                                    \
-    }
 
 /* Centres that share a kernel width, and feed consecutive heads. */
 typedef struct {
@@ -59,7 +56,7 @@ typedef struct {
 PW_INLINE uint32_t pw_halved_fraction_q20(const pw_curves *curves, uint32_t times_q16)
 {
     const int32_t *point = curves->power_q20 + ((times_q16 >> 10) & 63);
-    PW_IN_REGISTERS(point, times_q16);
+    PW_IN_REGISTER(point);
     return (uint32_t)point[0] - (((uint32_t)(point[0] - point[1]) * (times_q16 & 1023)) >> 10);
 }
 
@@ -131,6 +128,7 @@ PW_INLINE void pw_add_bank(const pw_bank *bank, const pw_curves *curves, const i
         uint32_t parts[PW_BATCH_CENTRES];
         const int left = bank->centre_count - first;
         const int count = left < PW_BATCH_CENTRES ? left : PW_BATCH_CENTRES;
+        PW_IN_MEMORY(pairs);
         for (int at = 0; at < count; at++, centre += bank->pair_count + 1) {
             /* |x - c|^2 = |x|^2 + |c|^2 - 2 x.c, exactly, and with no subtraction for each input. */
             const uint32_t dot = pw_dot(centre, pairs, point, bank->pair_count);
