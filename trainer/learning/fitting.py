@@ -104,7 +104,9 @@ def fit_model(
         chain, thresholds, NodeClassifier(inputs, [], [0] * 4, decision), machines, True, undamaged, card
     )
     reduced = compact(machines, features, _centres_within(recipe.budget_bytes, model), recipe.seed)
-    return replace(model, classifier=NodeClassifier(inputs, *to_banks([reduced], inputs), decision))
+    return replace(
+        model, classifier=NodeClassifier(inputs, *to_banks([reduced], inputs, compact=True), decision)
+    )
 
 
 def _fit_machines(
