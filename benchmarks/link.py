@@ -14,7 +14,7 @@ from pierwatch.host_tools.emulators.virtual_board.board import VirtualBoard
 from pierwatch.host_tools.link.connection import connect
 from pierwatch.host_tools.link.drill import stream
 from pierwatch.host_tools.replay.session import compare_with_host
-from pierwatch.trainer.assessment import assess
+from pierwatch.trainer.assessment import Assessment, assess
 from pierwatch.trainer.datasets.store import Dataset
 from pierwatch.trainer.features.measuring import find_events
 from pierwatch.trainer.features.sensing import run_counts
@@ -58,12 +58,19 @@ def print_speeds(model: Model, records: list[np.ndarray], folder: Path) -> None:
             print(f"| 115,200 baud, a window of 259 bytes, {latency_ms} ms of USB latency | {speed:.1f} |")
 
 
+def _outcome(assessment: Assessment) -> str:
+    drift = assessment.worst and assessment.worst.drift_estimate
+    return ", ".join(
+        [f"`{assessment.verdict}`", *assessment.reasons, *([f"drift {drift:.2%}"] if drift else [])]
+    )
+
+
 def print_resampling(model: Model, records: list[np.ndarray], folder: Path) -> None:
     board = VirtualBoard(folder, model.profile.sensor, clock_ppm=(-5000, 5000))
     with board.powered() as url:
         flash(model, url)
     image = board.image.read_bytes()
-    agreeing, drift_errors = 0, []
+    differences, drift_errors = [], []
     for counts in records:
         board.image.write_bytes(image)
         board.shake(counts, model.profile, "quake.motion")
@@ -71,11 +78,16 @@ def print_resampling(model: Model, records: list[np.ndarray], folder: Path) -> N
         node, host = (
             assess("", events, model.legend) for events in (sensed, find_events(model.tables, counts))
         )
-        agreeing += node.verdict == host.verdict
+        if node.verdict != host.verdict:
+            differences.append(f"| Host: {_outcome(host)} | node: {_outcome(node)} |")
         if node.worst and host.worst and node.worst.drift_estimate and host.worst.drift_estimate:
             drift_errors.append(abs(node.worst.drift_estimate / host.worst.drift_estimate - 1))
     print("\n| Through the sensor models, clocks 1 % apart, erases of 100 ms | Result |\n|---|---|")
-    print(f"| The host's verdict | {agreeing} of {len(records)} |")
+    print(
+        f"| The host's verdict | {len(records) - len(differences)} of {len(records)} |",
+        *differences,
+        sep="\n",
+    )
     print(f"| Drift estimate off, median, worst | {np.median(drift_errors):.1%}, {max(drift_errors):.1%} |")
 
 

@@ -1,5 +1,6 @@
 """Verdicts, health, the alarm and the log, on the virtual board."""
 
+import numpy as np
 import pytest
 
 from benchmarks.soak import soak
@@ -110,6 +111,31 @@ def test_aftershocks_never_push_out_a_worse_event(board):
     )
     assert kept == [[*range(1, 33), 52], [*range(2, 33), 53, 54]]
     assert (files, waveforms, overruns) == (33 + 3 + 1, [30, 32, 53], 0)
+
+
+def test_no_step_of_the_log_takes_more_than_two_erases(board, model):
+    times = np.arange(1500)[:, None]
+    tremor = 3000 * np.sin(times * [0.1, 0.12, 0.08, 0.09]) * np.exp(-(((times - 200) / 40) ** 2))
+    board.shake(tremor.astype(np.int32), model.profile, "tremor.motion")
+    events, longest_ms, overruns = play(
+        board,
+        """
+        boot()
+        sample, times_us = station.sample, [virtual_time.now_us, 0]
+        def timed_sample():
+            times_us[1] = max(times_us[1], virtual_time.now_us - times_us[0])
+            sample()
+            times_us[0] = virtual_time.now_us
+        station.sample = station.flash.between = timed_sample
+        for count in range(45):
+            shake("tremor")
+            for _ in range(count % 3):
+                invent("no_damage")
+        report([station.log.newest, times_us[1] / 1000, ground.overruns + top.overruns])
+        """,
+    )
+    assert (events, overruns) == (90, 0)
+    assert 100 < longest_ms < 230
 
 
 def test_a_damaged_entry_keeps_the_alarm_on(board):

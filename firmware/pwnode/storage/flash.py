@@ -17,13 +17,14 @@ class Flash:
 
     def replace(self, path: str, content: bytes) -> None:
         """Give a file new content. A power cut leaves either all of it or the old file."""
+        scratch = path[: path.rfind("/") + 1] + "staged"  # a rename between folders can erase in both
         self.between()
-        with open("staged", "wb") as staged:
+        with open(scratch, "wb") as staged:
             self.between()
             staged.write(content)
             self.between()
         self.between()
-        os.rename("staged", path)
+        os.rename(scratch, path)
         self.between()
 
     def remove(self, path: str) -> None:

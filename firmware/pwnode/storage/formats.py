@@ -15,6 +15,8 @@ WAVEFORM_HEADER = b"PWW" + bytes([FORMAT_VERSION])
 _ENTRY_HEADER = b"PWE" + bytes([FORMAT_VERSION])
 _MARK_HEADER = b"PWA" + bytes([FORMAT_VERSION])
 _ENTRY = "<IIIIHH"  # boot, uptime, time, clock age, lead-in samples, legend bytes
+# littlefs keeps shorter files inside their folder, which then outgrows a block and splits in one long stall.
+_SHORTEST_ENTRY_BYTES = 512
 
 
 class Moment:
@@ -56,6 +58,7 @@ def pack_entry(entry: Entry) -> bytes:
     fields = (start.boot, start.uptime_s, start.unix_s, start.clock_age_s, entry.lead_in_samples)
     head = _ENTRY_HEADER + struct.pack(_ENTRY, *fields, len(entry.legend))
     content = head + entry.legend + pack_event(entry.event)
+    content += bytes(max(_SHORTEST_ENTRY_BYTES - len(content), 0))
     return content + checksum(content)
 
 
