@@ -1,7 +1,7 @@
 """Runs under MicroPython, in a folder that `unix_port.py` has filled, and prints one contestant's best time.
 
-Each contestant prepares, and returns the function to time. Ours work on samples with the heap locked, so that
-any allocation is an error.
+Each contestant prepares, and returns the pieces to time and the units of work in them. Pieces are short, so
+that each has some undisturbed round. Ours take samples with the heap locked, where an allocation is an error.
 """
 
 import json
@@ -16,7 +16,8 @@ from pwnode.chain.monitor import Monitor
 
 BLOCK_SAMPLES = 32  # a sensor's FIFO
 ROUNDS = 40
-VERDICT_REPEATS = 100
+VERDICT_REPEATS = 30
+PIECE_VECTORS = 200
 
 with open("work.json") as file:
     WORK = json.load(file)
@@ -60,7 +61,7 @@ def our_intensity() -> tuple:
         intensity.report(moments, etas, len(WORK["etas"]), MODEL.CURVES, FEATURES)
         heap_unlock()
 
-    return run, SAMPLES
+    return [run], SAMPLES
 
 
 def our_chain() -> tuple:
@@ -76,7 +77,7 @@ def our_chain() -> tuple:
         monitor.push(SHAKING, at, SAMPLES)
         assert monitor.event
 
-    return run, SAMPLES
+    return [run], SAMPLES
 
 
 def peer_intensity() -> tuple:
@@ -92,18 +93,17 @@ def peer_intensity() -> tuple:
                 second += magnitude**middle
                 third += magnitude**high
 
-    return run, len(channels[0])
+    return [run], len(channels[0])
 
 
 def our_verdicts(tables: Tables, repeats: int) -> tuple:
     monitor = Monitor(tables)
 
-    def run() -> None:
+    def run(features: array, peaks: array) -> None:
         for _ in range(repeats):
-            for features, peaks in EVENTS:
-                monitor.assess(features, peaks)
+            monitor.assess(features, peaks)
 
-    return run, repeats * len(EVENTS)
+    return [lambda event=event: run(*event) for event in EVENTS], repeats * len(EVENTS)
 
 
 def peer_svms() -> tuple:
@@ -111,21 +111,20 @@ def peer_svms() -> tuple:
         with open("svms.json") as file:
             SVMS.extend(json.load(file))
 
-    def decide(svm: dict, inputs: list) -> float:
-        total, gamma, count = svm["intercept"], svm["gamma"], len(inputs)
-        for coefficient, vector in zip(svm["coefficients"], svm["vectors"]):  # noqa: B905
+    def decide(svm: dict, first: int) -> float:
+        total, gamma, inputs = 0.0, svm["gamma"], svm["inputs"]
+        vectors, coefficients, count = svm["vectors"], svm["coefficients"], len(inputs)
+        for number in range(first, min(first + PIECE_VECTORS, len(vectors))):
+            vector = vectors[number]
             squared = 0.0
             for at in range(count):
                 difference = inputs[at] - vector[at]
                 squared += difference * difference
-            total += coefficient * exp(-gamma * squared)
+            total += coefficients[number] * exp(-gamma * squared)
         return total
 
-    def run() -> None:
-        for svm in SVMS:
-            decide(svm, svm["inputs"])
-
-    return run, 1
+    starts = [(svm, first) for svm in SVMS for first in range(0, len(svm["vectors"]), PIECE_VECTORS)]
+    return [lambda start=start: decide(*start) for start in starts], 1
 
 
 CONTESTANTS = {
@@ -137,10 +136,13 @@ CONTESTANTS = {
     "verdict": lambda: our_verdicts(MODEL, VERDICT_REPEATS),
     "peer_svms": peer_svms,
 }
-times_ns = []
+rounds_us = []
 for _ in range(ROUNDS):
-    run, count = CONTESTANTS[sys.argv[1]]()
-    started = time.ticks_us()
-    run()
-    times_ns.append(time.ticks_diff(time.ticks_us(), started) * 1000 / count)
-print(json.dumps({"best_ns": min(times_ns), "features": list(FEATURES)}))
+    pieces, units = CONTESTANTS[sys.argv[1]]()
+    rounds_us.append([])
+    for piece in pieces:
+        started = time.ticks_us()
+        piece()
+        rounds_us[-1].append(time.ticks_diff(time.ticks_us(), started))
+best_us = sum(min(times) for times in zip(*rounds_us))  # noqa: B905
+print(json.dumps({"best_ns": 1000 * best_us / units, "features": list(FEATURES)}))

@@ -60,7 +60,6 @@ def _describe(work: Workload) -> dict[str, Any]:
 def _float_svms(work: Workload) -> list[dict[str, Any]]:
     return [
         {
-            "intercept": svm.intercepts.item(),
             "gamma": svm.gamma,
             "coefficients": svm.coefficients.ravel().tolist(),
             "vectors": (svm.centres / svm.scales).tolist(),

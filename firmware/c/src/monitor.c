@@ -70,7 +70,9 @@ bool pw_push(pw_monitor *monitor, const int32_t sample[PW_CHANNELS], pw_event *e
     }
     if (biased_bits >> 20) {
         /* No sensor gives this, so the caller's scaling is wrong; and it would overflow the sums. */
-        memset(slot, 0, PW_CHANNELS * sizeof *slot);
+        for (int channel = 0; channel < PW_CHANNELS; channel++) {
+            slot[channel] = pw_clamp(slot[channel], PW_HALF_RANGE_COUNTS - 1);
+        }
         pw_flag(monitor, PW_SENSOR_FAULT);
     }
     return ++monitor->position % PW_STEP_SAMPLES == 0 && run_step(monitor, event);
