@@ -34,10 +34,8 @@ def score_bridge(bridge: str, records: Path, folder: Path) -> dict[str, Evaluati
 
     real = dataset_of("real", records=records)
     others = {"strong": dataset_of("strong", records=records, pgv_m_s=[5.0], angles_deg=[0, 90])}
-    # benchmarks.simulation_agreement can leave the same runs from both engines here.
-    others |= {
-        kind: dataset_of(kind) for kind in ("opensees", "twin") if (folder / f"{kind}-{bridge}.pwd").exists()
-    }
+    # `benchmarks.simulation --keep` can leave the same runs from both engines here.
+    others |= {kind: dataset_of(kind) for kind in ("opensees", "twin") if (folder / f"{kind}-{bridge}.pwd").exists()}
     measured_others = {kind: measure_dataset(dataset, CHAIN) for kind, dataset in others.items()}
     noisy, clean = (measure_dataset(real, CHAIN, None, ratio) for ratio in (0.3, 0.0))
     ideal_noisy, ideal_clean = (measure_dataset(real, CHAIN, None, ratio, NO_FAULTS) for ratio in (0.3, 0.0))
@@ -73,9 +71,7 @@ def score_bridge(bridge: str, records: Path, folder: Path) -> dict[str, Evaluati
 
 def joined(parts: list[Evaluation]) -> Evaluation:
     arrays = (field.name for field in fields(Evaluation) if field.name != "noise_ratio")
-    return replace(
-        parts[0], **{name: np.concatenate([getattr(part, name) for part in parts]) for name in arrays}
-    )
+    return replace(parts[0], **{name: np.concatenate([getattr(part, name) for part in parts]) for name in arrays})
 
 
 def describe(results: dict[str, Evaluation]) -> dict[str, str]:
@@ -85,16 +81,12 @@ def describe(results: dict[str, Evaluation]) -> dict[str, str]:
         if name not in scores:
             return "not run"
         low, high = scores[name][task]["interval"]
-        return (
-            f"{100 * scores[name][task]['accuracy']:.1f}" + f" ({100 * low:.1f}-{100 * high:.1f})" * interval
-        )
+        return f"{100 * scores[name][task]['accuracy']:.1f}" + f" ({100 * low:.1f}-{100 * high:.1f})" * interval
 
     def both(key: str, scale: float, style: str) -> str:
         return " / ".join(format(scale * scores[name][key], style) for name in ("default", "clean"))
 
-    weak = np.concatenate(
-        [results[name].verdicts[results[name].pgv_m_s <= 0.1] for name in ("default", "clean")]
-    )
+    weak = np.concatenate([results[name].verdicts[results[name].pgv_m_s <= 0.1] for name in ("default", "clean")])
     strong = results["strong"].verdicts[results["strong"].labels == 2]
     default = results["default"]
     near = (default.drift_ratios > 0.01) & (default.drift_ratios < 0.16)
@@ -115,7 +107,7 @@ def describe(results: dict[str, Evaluation]) -> dict[str, str]:
         "Collapses at PGV 5 m/s called `no_damage`": f"{(strong == 0).sum()} of {len(strong)}",
         "Median error of the drift estimate (drift 1-16 %), %": f"{100 * np.nanmedian(drift_errors):.1f}",
         "Severity, every support vector": accuracy("exact"),
-        "Severity, trained and tested without faults: noisy / clean": f"{accuracy('ideal')} / {accuracy('ideal clean')}",
+        "Severity, in a world without faults: noisy / clean": f"{accuracy('ideal')} / {accuracy('ideal clean')}",
         "Severity, trained on generated motions alone": accuracy("generated", interval=True),
         "Severity, same runs: fast engine / OpenSees": f"{accuracy('twin')} / {accuracy('opensees')}",
     }

@@ -40,9 +40,7 @@ def run(arguments: list[str], folder: Path) -> tuple[float, float, str]:
     """Wall seconds, the peak megabytes of its largest process, and its output."""
     started_s = time.perf_counter()
     with tempfile.TemporaryFile("w+") as output:
-        process = subprocess.Popen(
-            arguments, cwd=folder, stdout=output, env=os.environ | {"TQDM_DISABLE": "1"}
-        )
+        process = subprocess.Popen(arguments, cwd=folder, stdout=output, env=os.environ | {"TQDM_DISABLE": "1"})
         _, status, usage = os.wait4(process.pid, 0)
         elapsed_s = time.perf_counter() - started_s
         if status:
@@ -92,9 +90,7 @@ def sized_jobs(folder: Path, motions: int, minutes: int, files: int) -> Iterator
         check=True,
     )  # in a process of its own: children inherit their parent's peak memory
     yield Job(f"`train`, {runs}", "train d.pwd --out m.pwm", "trainer.training", "train('d.pwd', 'm.pwm')")
-    yield Job(
-        f"`evaluate`, {runs}", "evaluate m.pwm d.pwd", "trainer.evaluation", "evaluate('m.pwm', 'd.pwd')"
-    )
+    yield Job(f"`evaluate`, {runs}", "evaluate m.pwm d.pwd", "trainer.evaluation", "evaluate('m.pwm', 'd.pwd')")
     yield Job(f"`inspect`, {runs}", "inspect d.pwd", "host_tools.inspection", "inspect_file('d.pwd')")
     yield Job(
         f"`ingest`, {files:,} files",
@@ -121,9 +117,7 @@ def fixed_jobs(folder: Path) -> Iterator[Job]:
     yield Job("`--help`", "--help")
     for target in ("micropython", "c"):
         call = f"export('m.pwm', '{target}', '{target}')"
-        yield Job(
-            f"`export`, {target}", f"export m.pwm --target {target} --out {target}", "codegen.export", call
-        )
+        yield Job(f"`export`, {target}", f"export m.pwm --target {target} --out {target}", "codegen.export", call)
     with VirtualBoard(folder / "board", "adxl355").powered() as port:
         call = f"flash('m.pwm', '{port}')"
         yield Job("`flash`, virtual board", f"flash m.pwm --port {port}", "host_tools.deploy.flashing", call)
@@ -134,9 +128,7 @@ def fixed_jobs(folder: Path) -> Iterator[Job]:
 
 def report(jobs: Iterator[Job], folder: Path, functions: bool) -> None:
     for job in jobs:
-        wall_s, peak_mb, _ = run(
-            [str(Path(sys.executable).with_name("pierwatch")), *job.command.split()], folder
-        )
+        wall_s, peak_mb, _ = run([str(Path(sys.executable).with_name("pierwatch")), *job.command.split()], folder)
         function_s = f"{time_function(job, folder):.2f}" if job.call and functions else ""
         print(f"| {job.title} | {wall_s:.2f} | {peak_mb:.0f} | {function_s} |", flush=True)
 

@@ -35,9 +35,7 @@ rig.report([open(f"log/{n + 1}.e", "rb").read().hex() for n in range(before, nod
 """
 
 
-def times_real_time(
-    url: str, model: Model, records: list[np.ndarray], window_bytes: int | None = None
-) -> float:
+def times_real_time(url: str, model: Model, records: list[np.ndarray], window_bytes: int | None = None) -> float:
     with connect(url, 30) as link:
         link.window_bytes = window_bytes or link.window_bytes
         started = time.perf_counter()
@@ -60,9 +58,7 @@ def print_speeds(model: Model, records: list[np.ndarray], folder: Path) -> None:
 
 def _outcome(assessment: Assessment) -> str:
     drift = assessment.worst and assessment.worst.drift_estimate
-    return ", ".join(
-        [f"`{assessment.verdict}`", *assessment.reasons, *([f"drift {drift:.2%}"] if drift else [])]
-    )
+    return ", ".join([f"`{assessment.verdict}`", *assessment.reasons, *([f"drift {drift:.2%}"] if drift else [])])
 
 
 def print_resampling(model: Model, records: list[np.ndarray], folder: Path) -> None:
@@ -75,9 +71,7 @@ def print_resampling(model: Model, records: list[np.ndarray], folder: Path) -> N
         board.image.write_bytes(image)
         board.shake(counts, model.profile, "quake.motion")
         sensed = [unpack_entry(bytes.fromhex(entry)).event for entry in board.run(SHAKE)]
-        node, host = (
-            assess("", events, model.legend) for events in (sensed, find_events(model.tables, counts))
-        )
+        node, host = (assess("", events, model.legend) for events in (sensed, find_events(model.tables, counts)))
         if node.verdict != host.verdict:
             differences.append(f"| Host: {_outcome(host)} | node: {_outcome(node)} |")
         if node.worst and host.worst and node.worst.drift_estimate and host.worst.drift_estimate:

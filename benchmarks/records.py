@@ -84,9 +84,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ten-hours", action="store_true", help="also read a 450 MB file")
     ten_hours = parser.parse_args().ten_hours
-    print(
-        "| Record at 200 Hz | CPU s | Peak MB | Parsing alone with other readers, CPU s |\n|---|---|---|---|"
-    )
+    print("| Record at 200 Hz | CPU s | Peak MB | Parsing alone with other readers, CPU s |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         numpy_readers = {"loadtxt": LOADTXT, "genfromtxt": GENFROMTXT}

@@ -74,10 +74,7 @@ def agreement(fast: Dataset, reference: Dataset) -> list[str]:
     return [
         " + ".join(map(str, np.bincount(reference.labels[theirs], minlength=3))),
         f"{np.mean(fast.labels[ours] == reference.labels[theirs]):.1%}",
-        *(
-            f"{np.median(e):.2%} ({e.max():.1%})"
-            for e in (drift_errors, ratio_errors[:, 0], ratio_errors[:, 1])
-        ),
+        *(f"{np.median(e):.2%} ({e.max():.1%})" for e in (drift_errors, ratio_errors[:, 0], ratio_errors[:, 1])),
         *unfinished,
     ]
 
@@ -103,12 +100,8 @@ def main() -> None:
         for seed, bridge in enumerate(SHIPPED_NAMES):
             runs = draw_runs(motions, options.runs, seed)
             fast, fast_s = timed_campaign(bridge, "fast", runs, folder / f"twin-{bridge}.pwd")
-            reference, reference_s = timed_campaign(
-                bridge, "opensees", runs, folder / f"opensees-{bridge}.pwd"
-            )
-            times = [
-                f"{s * 1000:.1f} ms (1/{reference_s / s:.0f})" for s in (fast_s, lone_run_s(bridge, runs))
-            ]
+            reference, reference_s = timed_campaign(bridge, "opensees", runs, folder / f"opensees-{bridge}.pwd")
+            times = [f"{s * 1000:.1f} ms (1/{reference_s / s:.0f})" for s in (fast_s, lone_run_s(bridge, runs))]
             speeds.append([bridge, f"{reference_s:.2f} s", *times])
             agreements.append([bridge, *agreement(fast, reference)])
     print(f"CPU time a run, over {options.runs} runs a bridge\n")

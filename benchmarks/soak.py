@@ -95,9 +95,7 @@ def main() -> None:
             f"{found['first_heap']:,} B, {found['most_heap']:,} B"
         ),
     }
-    print(
-        "| Soak | Result |\n|---|---|", *(f"| {name} | {value} |" for name, value in rows.items()), sep="\n"
-    )
+    print("| Soak | Result |\n|---|---|", *(f"| {name} | {value} |" for name, value in rows.items()), sep="\n")
 
 
 if __name__ == "__main__":

@@ -42,9 +42,7 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float, float]:
 
     def cpu_s() -> float:
         get_reusable_executor().shutdown(wait=True)  # a worker's time counts once it has ended
-        return sum(
-            sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
-        )
+        return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
 
     cpu_before_s, started_s = cpu_s(), time.perf_counter()
     result = work()
@@ -53,30 +51,22 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "dataset", help="from `pierwatch simulate --records`, with the default levels and angles"
-    )
+    parser.add_argument("dataset", help="from `pierwatch simulate --records`, with the default levels and angles")
     parser.add_argument("--peers", nargs="*", choices=["intelex", "stock"], default=["intelex", "stock"])
     arguments = parser.parse_args()
     dataset = Dataset(arguments.dataset)
-    measured = measure_dataset(
-        dataset, Chain(etas=ETAS), np.flatnonzero(at_paper_levels(dataset))
-    ).strongest()
+    measured = measure_dataset(dataset, Chain(etas=ETAS), np.flatnonzero(at_paper_levels(dataset))).strongest()
     features, damaged = measured.log2(input_names("paper", ETAS)), dataset.labels[measured.runs] > 0
     is_test = hold_out_last_angle(dataset)[measured.runs]
     rows = (features - features[~is_test].mean(axis=0)) / features[~is_test].std(axis=0)
     training = rows[~is_test], damaged[~is_test]
     folds = assign_folds(dataset.earthquakes[measured.runs][~is_test], 10)
 
-    print(
-        f"{len(folds):,} rows\n\n| Search | Wall s | CPU s | Times ours (wall) | C | gamma | CV accuracy | Test accuracy |"
-    )
+    print(f"{len(folds):,} rows\n\n| Search | Wall s | CPU s | Times ours | C | gamma | CV accuracy | Test accuracy |")
     print("|" + " --- |" * 8)
     ours, ours_s, cpu_s = timed(lambda: BayesianSVC(TRIALS).fit(*training, groups=folds))
 
-    def report(
-        name: str, fitted: Any, wall_s: float, cpu_s: float, point: dict[str, Any], validated: float
-    ) -> None:
+    def report(name: str, fitted: Any, wall_s: float, cpu_s: float, point: dict[str, Any], validated: float) -> None:
         tested = fitted.score(rows[is_test], damaged[is_test])
         print(
             f"| {name} | {wall_s:.1f} | {cpu_s:.1f} | {wall_s / ours_s:.0f} | {point['C']:.3g} | {point['gamma']:.2g} "

@@ -42,9 +42,7 @@ def write_c_node(model: Model, folder: PathLike, prefix: str = DEFAULT_PREFIX) -
             "and not the runtime's own 'pw'"
         )
     folder = Path(folder)
-    shutil.copytree(
-        _FIRMWARE, folder / "runtime", ignore=shutil.ignore_patterns("boards"), dirs_exist_ok=True
-    )
+    shutil.copytree(_FIRMWARE, folder / "runtime", ignore=shutil.ignore_patterns("boards"), dirs_exist_ok=True)
     shutil.copytree(_FIRMWARE / "boards", folder / "boards", dirs_exist_ok=True)
 
     environment = template_environment("c")
@@ -84,7 +82,5 @@ def _banks(model: Model, input_count: int) -> Iterator[_Bank]:
 
 def _c_string(text: str) -> str:
     """A literal that stays text whatever it holds. Question marks are escaped since they start trigraphs."""
-    escaped = re.sub(
-        rb"[^ -~]", lambda byte: b"\\%03o" % byte[0][0], re.sub(rb'["\\?]', rb"\\\g<0>", text.encode())
-    )
+    escaped = re.sub(rb"[^ -~]", lambda byte: b"\\%03o" % byte[0][0], re.sub(rb'["\\?]', rb"\\\g<0>", text.encode()))
     return f'"{escaped.decode()}"'

@@ -9,7 +9,7 @@ from ..trainer.model.model import Model
 from .c_node import write_c_node
 from .footprint import Footprint, build_images
 from .micropython_node import write_micropython_node
-from .toolchain import has_cross_compiler
+from .toolchain import CORES, has_cross_compiler
 
 
 def export(
@@ -32,9 +32,12 @@ def export(
     with atomic_folder(out) as folder:
         if target == "micropython":
             site_config = Path(out, "config.py")  # the site's own edits outlive a new export
-            write_micropython_node(
-                model, folder, board=board, config=site_config if site_config.exists() else None
-            )
+            write_micropython_node(model, folder, board=board, config=site_config if site_config.exists() else None)
             return []
         write_c_node(model, folder, prefix=prefix)
-        return build_images(model, folder, prefix=prefix) if has_cross_compiler() else []
+        if has_cross_compiler():
+            return build_images(model, folder, prefix=prefix)
+    for core in CORES:  # an earlier export's images would still hold its model
+        for suffix in (".elf", ".hex"):
+            Path(out, "images", core + suffix).unlink(missing_ok=True)
+    return []

@@ -55,9 +55,7 @@ def _measure(core: str, image: Path, prefix: str, profile: SensorProfile) -> Foo
     state, event = processor.store(bytes(_STATE_BYTES)), processor.store(bytes(_STATE_BYTES))
     first = processor.store(counts.tobytes())
     processor.call("pw_init", state, model)
-    costs = [
-        processor.count("pw_push", state, first + at * counts[0].nbytes, event) for at in range(len(counts))
-    ]
+    costs = [processor.count("pw_push", state, first + at * counts[0].nbytes, event) for at in range(len(counts))]
 
     requests = _trial_replay(profile)
     processor.call("pw_link_init", state, model, 256, processor.symbols["do_nothing"], 0)

@@ -16,9 +16,7 @@ _RUNTIME = Path(__file__).parents[1] / "firmware" / "pwnode"
 _LINE_BYTES = 24
 
 
-def write_micropython_node(
-    model: Model, folder: Path, board: str = "pico", config: Path | None = None
-) -> None:
+def write_micropython_node(model: Model, folder: Path, board: str = "pico", config: Path | None = None) -> None:
     """Fill an existing folder. `config` is a site's own config.py, to use in place of `board`'s defaults."""
     if board.lower() not in BOARDS:
         raise PierwatchError(f"unknown board {board!r}; choose from {', '.join(BOARDS)}")

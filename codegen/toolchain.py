@@ -31,9 +31,7 @@ class Core:
 
 
 CORES = {
-    "cortex-m0": Core(
-        "microbit", 256 << 10, 16 << 10, ("-mthumb", "-march=armv6s-m", "-mtune=cortex-m0plus")
-    ),
+    "cortex-m0": Core("microbit", 256 << 10, 16 << 10, ("-mthumb", "-march=armv6s-m", "-mtune=cortex-m0plus")),
     "cortex-m4": Core(
         "mps2-an386",
         4 << 20,
@@ -51,9 +49,7 @@ def find_tool(name: str) -> str:
     """The path of a compiler or emulator, or an error with its install command."""
     path = shutil.which(name)
     if path is None:
-        raise PierwatchError(
-            f"{name} is not installed; on Debian or Ubuntu run: sudo apt install {_PACKAGES[name]}"
-        )
+        raise PierwatchError(f"{name} is not installed; on Debian or Ubuntu run: sudo apt install {_PACKAGES[name]}")
     return path
 
 

@@ -29,9 +29,7 @@ def uint(_typing: Any, source: Any) -> Any:
     """The address of an array or a pointer."""
 
     def lower(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        return builder.ptrtoint(
-            _first_item(context, builder, source, values[0]), context.get_value_type(types.intp)
-        )
+        return builder.ptrtoint(_first_item(context, builder, source, values[0]), context.get_value_type(types.intp))
 
     return types.intp(source), lower
 

@@ -63,9 +63,7 @@ def demo(out: PathLike, say: Callable[[str], None] = print) -> list[DemoEvent]:
     results = list(replay(files, emulator="micropython", model=model))
     replayed = [result for result in results if isinstance(result, Replayed) and not result.mismatch]
     if len(replayed) < len(results):
-        raise PierwatchError(
-            f"the node and the host disagree; `pierwatch replay {out / 'records'}` shows how"
-        )
+        raise PierwatchError(f"the node and the host disagree; `pierwatch replay {out / 'records'}` shows how")
 
     write_model_card(model, training.test, out / "model.html")
     write_event_report(map(Finding.of_replay, replayed), out / "events.html", model)

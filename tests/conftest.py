@@ -43,9 +43,7 @@ def dataset_path(tmp_path_factory):
 def training_path(tmp_path_factory):
     from pierwatch.trainer.simulation.campaign import simulate
 
-    return _made_once(
-        tmp_path_factory, "training.pwd", lambda path: simulate("A-I", path, motions=50, seed=1)
-    )
+    return _made_once(tmp_path_factory, "training.pwd", lambda path: simulate("A-I", path, motions=50, seed=1))
 
 
 @pytest.fixture(scope="session")

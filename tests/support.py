@@ -11,9 +11,7 @@ import pytest
 def require_tool(present, name):
     """Skip without an optional tool, except in CI, where its absence is a failure."""
     if not present:
-        (pytest.fail if os.environ.get("PIERWATCH_REQUIRE_TOOLS") else pytest.skip)(
-            f"{name} is not installed"
-        )
+        (pytest.fail if os.environ.get("PIERWATCH_REQUIRE_TOOLS") else pytest.skip)(f"{name} is not installed")
 
 
 def pierwatch(*arguments, timeout_s=300, **options):

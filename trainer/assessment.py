@@ -86,9 +86,7 @@ class Assessment:
         return overall | worst | {"reasons": self.reasons, "events": [asdict(event) for event in self.events]}
 
 
-def assess(
-    name: str, events: Sequence[Event], legend: Legend, undamaged: UndamagedDensity | None = None
-) -> Assessment:
+def assess(name: str, events: Sequence[Event], legend: Legend, undamaged: UndamagedDensity | None = None) -> Assessment:
     """Interpret a node's events. Novelty needs the model's undamaged density, which stays on the host."""
     return Assessment(name, legend.model_hash, [_interpret(event, legend, undamaged) for event in events])
 
@@ -96,9 +94,7 @@ def assess(
 def _interpret(event: Event, legend: Legend, undamaged: UndamagedDensity | None) -> EventAssessment:
     chain = legend.chain
     # An event that a reset cut short has no features.
-    features = dict(
-        zip(chain.feature_names, (2 ** (log / FEATURE_ONE) for log in event.features), strict=False)
-    )
+    features = dict(zip(chain.feature_names, (2 ** (log / FEATURE_ONE) for log in event.features), strict=False))
     decisions = dict(zip(HEAD_NAMES, (value / HEAD_ONE for value in event.decisions), strict=False))
     log2_drift = decisions.pop("log2_drift", None)
     if not legend.calibrated:
@@ -118,8 +114,7 @@ def _interpret(event: Event, legend: Legend, undamaged: UndamagedDensity | None)
         start_s=(event.start_sample - LEAD_IN_SAMPLES) / legend.profile.rate_hz,
         duration_s=event.samples / legend.profile.rate_hz,
         peaks_m_s2={
-            channel: peak / chain.levels_per_m_s2
-            for channel, peak in zip(CHANNEL_NAMES, event.peaks, strict=False)
+            channel: peak / chain.levels_per_m_s2 for channel, peak in zip(CHANNEL_NAMES, event.peaks, strict=False)
         },
         features=features,
         decision_values=decisions,

@@ -44,9 +44,7 @@ class Evaluation:
             "noise_ratio": self.noise_ratio,
             **{task: self._score(np.array(groups)) for task, groups in TASKS.items()},
             "abstained": float((self.verdicts == CANNOT_ASSESS).mean()),
-            "missed_damage": float(
-                cleared[self.labels == DAMAGED].sum() / max((self.labels == DAMAGED).sum(), 1)
-            ),
+            "missed_damage": float(cleared[self.labels == DAMAGED].sum() / max((self.labels == DAMAGED).sum(), 1)),
             "missed_collapses": int(cleared[self.labels == COLLAPSE].sum()),
         }
 
@@ -105,9 +103,7 @@ def judge(
     verdicts = np.full(len(dataset), NO_DAMAGE)
     outcomes = np.full((len(dataset), len(HEAD_NAMES) + 3), np.nan)
     features = measured.columns(model.chain.feature_names)
-    for run, flags, row, peaks in zip(
-        measured.runs.tolist(), measured.flags, features, measured.peaks, strict=True
-    ):
+    for run, flags, row, peaks in zip(measured.runs.tolist(), measured.flags, features, measured.peaks, strict=True):
         label, outcome = monitor.assess(row, peaks)
         verdict = CANNOT_ASSESS if flags else label
         severity = (BY_SEVERITY.index(verdict), int(peaks.max()))

@@ -79,9 +79,7 @@ def train(
     return Training(model, test)
 
 
-def share_noise(
-    dataset: Dataset, runs: NDArray[np.intp], seed: int
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def share_noise(dataset: Dataset, runs: NDArray[np.intp], seed: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Which of `runs` to train on with the dataset's noise, and which with the sensor's alone."""
     if dataset.description.noise_ratio > 0 and len(runs) < _TWICE_BELOW_RUNS:
         return runs, runs
@@ -98,17 +96,13 @@ def fit_measured(
     is_noisy = np.arange(len(measured.runs)) < len(noisy.runs)
     sound = measured.flags == 0
     if sound.sum() < len(sound) / 2:
-        reasons = Counter(
-            name for flags in measured.flags for bit, name in enumerate(REASONS) if flags >> bit & 1
-        )
+        reasons = Counter(name for flags in measured.flags for bit, name in enumerate(REASONS) if flags >> bit & 1)
         raise PierwatchError(
             f"a node would refuse most runs of {dataset.path} as {reasons.most_common(1)[0][0]!r}; "
             "check their units, and that all four channels move"
         )
     measured = measured.rows(sound)
-    _check_classes(
-        dataset, dataset.labels[measured.runs], " to train on once the test earthquakes are set aside"
-    )
+    _check_classes(dataset, dataset.labels[measured.runs], " to train on once the test earthquakes are set aside")
     if len(np.unique(dataset.earthquakes[measured.runs])) < 2 and recipe.split == "earthquake":
         raise PierwatchError(f"only one training earthquake of {dataset.path} triggers the node; add more")
     return fit_model(dataset, measured, is_noisy[sound], profile, recipe)

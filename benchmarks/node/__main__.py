@@ -71,9 +71,7 @@ def print_generators(work: Workload) -> None:
     labels = work.dataset.labels[test.runs]
 
     def costs(contestant: generators.Contestant) -> list[str]:
-        figures = [
-            by_core[core] for by_core in (contestant.flash_bytes, contestant.instructions) for core in CORES
-        ]
+        figures = [by_core[core] for by_core in (contestant.flash_bytes, contestant.instructions) for core in CORES]
         return [contestant.name, *(f"{figure:,.0f}" for figure in figures)]
 
     def scores(contestant: generators.Contestant) -> list[str]:
@@ -96,9 +94,7 @@ def print_generators(work: Workload) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.node")
     parser.add_argument("model")
-    parser.add_argument(
-        "dataset", help="the one that the model was trained on, held-out earthquakes included"
-    )
+    parser.add_argument("dataset", help="the one that the model was trained on, held-out earthquakes included")
     arguments = parser.parse_args()
     work = Workload(load_model(arguments.model), Dataset(arguments.dataset))
     summary = work.model.summary()

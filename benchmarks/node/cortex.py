@@ -98,9 +98,7 @@ def measure(core: str, work: Workload) -> Costs:
 
 def _count_svms(core: str, model: Model, work: Workload) -> float:
     processor = load_ours(core, model, ["load_event", "assess"])
-    return float(
-        np.mean([count_assessment(processor, event.peaks, event.features)[0] for event in work.events])
-    )
+    return float(np.mean([count_assessment(processor, event.peaks, event.features)[0] for event in work.events]))
 
 
 def _load_peers(core: str) -> Processor:

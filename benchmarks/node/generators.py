@@ -39,9 +39,7 @@ class Contestant:
 def classifiers(work: Workload, test: Measurements) -> Iterator[Contestant]:
     """Ours and emlearn's, trained on the same earthquakes and features."""
     monitor = Monitor(work.model.tables)
-    verdicts = [
-        monitor.assess(features, peaks)[0] for features, peaks in zip(test.features, test.peaks, strict=True)
-    ]
+    verdicts = [monitor.assess(features, peaks)[0] for features, peaks in zip(test.features, test.peaks, strict=True)]
     yield replace(_ours("Pierwatch", work, test, exact_slice=False), verdicts=np.array(verdicts))
 
     training = work.measure(unseen=False)
@@ -52,9 +50,7 @@ def classifiers(work: Workload, test: Measurements) -> Iterator[Contestant]:
         forest.fit(training.columns(names) >> 3, labels)  # emlearn's trees take int16
         call = f"int predict(const int16_t *inputs) {{ return peer_predict(inputs, {len(names)}); }}"
         code = emlearn.convert(forest, method="inline").save(name="peer")
-        yield _peer(
-            f"emlearn forest, {trees} trees of depth {depth}", code + call, test.columns(names) >> 3, "<i2"
-        )
+        yield _peer(f"emlearn forest, {trees} trees of depth {depth}", code + call, test.columns(names) >> 3, "<i2")
 
     scaler = StandardScaler().fit(training.log2(names))
     network = MLPClassifier((32,), early_stopping=True, n_iter_no_change=30, max_iter=1000, random_state=0)
@@ -65,9 +61,7 @@ def classifiers(work: Workload, test: Measurements) -> Iterator[Contestant]:
     ):  # it builds in the current folder
         code = emlearn.convert(network).save(name="peer")
     call = f"int predict(const float *inputs) {{ return peer_predict(inputs, {len(names)}); }}"
-    yield _peer(
-        "emlearn MLP, 32 hidden units", code + call, np.asarray(scaler.transform(test.log2(names))), "<f4"
-    )
+    yield _peer("emlearn MLP, 32 hidden units", code + call, np.asarray(scaler.transform(test.log2(names))), "<f4")
 
 
 def svm_slices(work: Workload, test: Measurements) -> Iterator[Contestant]:
@@ -114,9 +108,7 @@ def _peer(name: str, code: str, inputs: NDArray, kind: str) -> Contestant:
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "peer.c")
         source.write_text("#include <stdint.h>\n" + code)
-        processors = {
-            core: load(core, ["predict"], *PEER_FLAGS, f"-I{emlearn.includedir}", source) for core in CORES
-        }
+        processors = {core: load(core, ["predict"], *PEER_FLAGS, f"-I{emlearn.includedir}", source) for core in CORES}
     for processor in processors.values():
         predict(processor, _spread(inputs))
     return Contestant(

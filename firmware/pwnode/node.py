@@ -124,9 +124,7 @@ class Node:
 
     def _list_events(self, _payload: bytes) -> bytes:
         log = self.station.log
-        written = [
-            number for number in sorted(log.events) if number <= log.newest - self.station.recorder.busy()
-        ]
+        written = [number for number in sorted(log.events) if number <= log.newest - self.station.recorder.busy()]
         return json.dumps([(number, number in log.waveforms) for number in written]).encode()
 
     def _read_file(self, payload: bytes) -> bytes:

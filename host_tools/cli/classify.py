@@ -71,8 +71,4 @@ def print_unreadable(label: str, cause: str, as_json: bool) -> None:
     """One line on standard error. With --json the record keeps its line, which cannot pass for safe."""
     click.echo(f"pierwatch: {cause}", err=True)
     if as_json:
-        click.echo(
-            json.dumps(
-                {"record": label, "verdict": "cannot_assess", "reasons": ["unreadable"], "error": cause}
-            )
-        )
+        click.echo(json.dumps({"record": label, "verdict": "cannot_assess", "reasons": ["unreadable"], "error": cause}))

@@ -21,6 +21,4 @@ def command(out: str) -> None:
     for event in demo(out, click.echo):
         click.echo(f"\nSimulated peak drift {event.drift_ratio:.1%}, labelled {event.truth}. The node says:")
         print_assessment(event.assessment, as_json=False, details=False)
-    click.echo(
-        f"\nOpen {Path(out, 'events.html')} and {Path(out, 'model.html')}; the model and node are beside them."
-    )
+    click.echo(f"\nOpen {Path(out, 'events.html')} and {Path(out, 'model.html')}; the model and node are beside them.")

@@ -16,9 +16,7 @@ from .output import json_option, print_scores
 @click.option("--exact", is_flag=True, help="Score every support vector, in place of the compact set.")
 @report_option
 @json_option
-def command(
-    model: str, dataset: str, noise: float | None, exact: bool, report: str | None, as_json: bool
-) -> None:
+def command(model: str, dataset: str, noise: float | None, exact: bool, report: str | None, as_json: bool) -> None:
     """Score a model on a dataset, as the node would run it.
 
     \b

@@ -29,6 +29,4 @@ def command(model: str, target: str, out: str, **options: Any) -> None:
             f"{image.instructions_per_sample:.0f} instructions a sample, {image.instructions_per_verdict} a verdict"
         )
     if target == "c" and not footprints:
-        click.echo(
-            "  For Cortex-M images and their sizes: apt install gcc-arm-none-eabi libnewlib-arm-none-eabi"
-        )
+        click.echo("  For Cortex-M images and their sizes: apt install gcc-arm-none-eabi libnewlib-arm-none-eabi")

@@ -73,9 +73,7 @@ def selftest(port: str | None, as_json: bool) -> None:
 @click.option("--out", metavar="FILE", help="Save the log as .csv or .json.")
 @click.option("--waveforms", metavar="DIR", help="Save the stored waveforms as records.")
 @report_option
-@click.option(
-    "--model", metavar="MODEL", help="Adds the undamaged density and the model's test to the report."
-)
+@click.option("--model", metavar="MODEL", help="Adds the undamaged density and the model's test to the report.")
 @json_option
 def events(
     port: str | None,
@@ -113,9 +111,7 @@ def events(
 
 @command.command()
 @port_option
-@click.option(
-    "--through", type=click.IntRange(1, 2**32 - 1), metavar="N", help="Only the events up to number N."
-)
+@click.option("--through", type=click.IntRange(1, 2**32 - 1), metavar="N", help="Only the events up to number N.")
 @json_option
 def acknowledge(port: str | None, through: int | None, as_json: bool) -> None:
     """Release the alarm. The events stay in the log.
@@ -171,11 +167,7 @@ def print_status(status: dict[str, Any], as_json: bool) -> None:
         return
     rows = {
         "alarm": click.style(status["alarm"], fg="red", bold=True) if status["alarm"] else "off",
-        "state": "recording an event"
-        if status["in_event"]
-        else "watching"
-        if status["healthy"]
-        else "NOT READY",
+        "state": "recording an event" if status["in_event"] else "watching" if status["healthy"] else "NOT READY",
         **{name: _sensor_line(sensor) for name, sensor in sorted(status["sensors"].items())},
         "sensors": None if status["sensors"] else "none: it takes replays only",
         "log": f"{status['events']} events, acknowledged up to number {status['acknowledged']}",

@@ -50,9 +50,7 @@ def _row(title: str, cells: list[str]) -> None:
 
 def print_scores(scores: dict[str, Any]) -> None:
     """The result of `evaluate`."""
-    click.echo(
-        f"{scores['runs']} runs of {scores['earthquakes']} earthquakes at {scores['noise_ratio']:.0%} noise"
-    )
+    click.echo(f"{scores['runs']} runs of {scores['earthquakes']} earthquakes at {scores['noise_ratio']:.0%} noise")
     for task in ("damage", "collapse", "severity"):
         interval = scores[task]["interval"]
         spread = f"  (95 % interval {interval[0]:.1%} to {interval[1]:.1%})" if interval else ""

@@ -61,8 +61,6 @@ def command(damage_drift: float, collapse_drift: float, **options: Any) -> None:
     counts = ", ".join(f"{count} {name}" for name, count in summarise_dataset(dataset)["classes"].items())
     click.echo(f"{dataset.path}: {len(dataset)} runs of {len(dataset.motion_names)} motions ({counts})")
     if failed := dataset.description.source["failed"]:
-        click.echo(
-            f"Left out, and listed in the dataset: {len(failed)} analyses that did not finish", err=True
-        )
+        click.echo(f"Left out, and listed in the dataset: {len(failed)} analyses that did not finish", err=True)
         for failure in failed[:FAILURES_SHOWN]:
             click.echo(f"  {failure['name']}: {failure['cause']}", err=True)

@@ -100,9 +100,7 @@ def _read_file(link: Link, number: int, waveform: bool) -> bytes:
     """As much of the file as the node can read."""
     content = bytearray()
     with suppress(Refused):
-        while part := link.request(
-            messages.READ_FILE, struct.pack(messages.FILE_PART, number, waveform, len(content))
-        ):
+        while part := link.request(messages.READ_FILE, struct.pack(messages.FILE_PART, number, waveform, len(content))):
             content += part
     return bytes(content)
 
@@ -119,9 +117,7 @@ def _waveform(name: str, content: bytes, entry: formats.Entry, legend: Legend) -
         return None
     counts = unpack_counts(bytes(packed))
     whole = entry.event.samples and len(counts) >= entry.lead_in_samples + entry.event.samples
-    return Record(
-        name if whole else f"{name}-incomplete", legend.profile.dt_s, counts / legend.profile.counts_per_m_s2
-    )
+    return Record(name if whole else f"{name}-incomplete", legend.profile.dt_s, counts / legend.profile.counts_per_m_s2)
 
 
 def save_events(events: Sequence[LoggedEvent], path: PathLike) -> None:
@@ -135,9 +131,7 @@ def save_events(events: Sequence[LoggedEvent], path: PathLike) -> None:
             stream.write(json.dumps(rows, indent=2) + "\n")
             return
         cells = [_flatten(row) for row in rows]
-        writer = csv.DictWriter(
-            stream, dict.fromkeys([*_LEADING_COLUMNS, *(name for row in cells for name in row)])
-        )
+        writer = csv.DictWriter(stream, dict.fromkeys([*_LEADING_COLUMNS, *(name for row in cells for name in row)]))
         writer.writeheader()
         writer.writerows(cells)
 

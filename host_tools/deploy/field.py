@@ -43,9 +43,7 @@ def settled_status(link: Link) -> Status:
 
 
 def describe_faults(status: Status) -> str:
-    faults = [
-        f"{name} sensor: {sensor['fault']}" for name, sensor in status["sensors"].items() if sensor["fault"]
-    ]
+    faults = [f"{name} sensor: {sensor['fault']}" for name, sensor in status["sensors"].items() if sensor["fault"]]
     return "; ".join(faults) if status["sensors"] else "this node has no sensors"
 
 

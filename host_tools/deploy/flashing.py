@@ -153,8 +153,6 @@ def _roll_back(url: str, displaced: bytes | None) -> str | None:
 def known_answer_counts(profile: SensorProfile) -> NDArray[np.int32]:
     """Eight seconds of strong shaking, which passes through every part of the chain."""
     times_s = np.arange(round(8 * profile.rate_hz))[:, None] * profile.dt_s
-    waves = np.sin(2 * np.pi * times_s * [1.3, 1.7, 0.8, 0.9]) + 0.4 * np.sin(
-        2 * np.pi * times_s * [5, 7, 3, 4]
-    )
+    waves = np.sin(2 * np.pi * times_s * [1.3, 1.7, 0.8, 0.9]) + 0.4 * np.sin(2 * np.pi * times_s * [5, 7, 3, 4])
     shaking = 0.3 * profile.counts_per_g * np.sin(np.pi * times_s / 8) ** 2 * waves
     return digitise(np.pad(shaking, [(256, tail_samples(profile)), (0, 0)]), profile)

@@ -104,9 +104,7 @@ class _Drill:
         stop = min(self._sent + self._block_samples, self._total)
         head = struct.pack(messages.BLOCK, self._number, len(self._events) % 256, self._sent)
         samples = self._packed[self._sent * SAMPLE_BYTES : stop * SAMPLE_BYTES]
-        self._unanswered.append(
-            _Block(*self._link.send(messages.SAMPLES, head + samples), stop, self._rewinds)
-        )
+        self._unanswered.append(_Block(*self._link.send(messages.SAMPLES, head + samples), stop, self._rewinds))
         self._sent = stop
 
     def _follow(self, reply: Reply) -> None:

@@ -37,6 +37,4 @@ class Suite:
             staged.write_text(_NOT_IN_XML.sub("\ufffd", text) + "\n", encoding="utf-8")
 
     def _case(self, name: str, seconds: float) -> ElementTree.Element:
-        return ElementTree.SubElement(
-            self._suite, "testcase", classname="replay", name=name, time=f"{seconds:.3f}"
-        )
+        return ElementTree.SubElement(self._suite, "testcase", classname="replay", name=name, time=f"{seconds:.3f}")

@@ -34,9 +34,7 @@ class Replayed:
     legend: Legend
     counts: NDArray[np.int32]  # as sent: (samples, 4), with the lead-in and the tail
     seconds: float
-    mismatch: (
-        str | None
-    )  # how it differs from the host; None if it does not, or there was no model to compare
+    mismatch: str | None  # how it differs from the host; None if it does not, or there was no model to compare
 
 
 def replay(
@@ -91,9 +89,7 @@ def _as_on_node(model: Model, legend: Legend, link: Link) -> Model:
     )
 
 
-def _replay_case(
-    link: Link, legend: Legend, model: Model | None, case: Case, real_time: bool
-) -> Replayed | Unreadable:
+def _replay_case(link: Link, legend: Legend, model: Model | None, case: Case, real_time: bool) -> Replayed | Unreadable:
     loaded = attempt(case.label, lambda: case.load(legend.profile))
     if isinstance(loaded, Unreadable):
         return loaded

@@ -65,9 +65,7 @@ def _own_hashes(model: Model, findings: Sequence[Finding]) -> set[str]:
     """A log may outlive a model, and another model's density or test says nothing of its events."""
     hashes = {model.legend.model_hash}
     legends = {finding.legend for finding in findings} - {model.legend}
-    if any(
-        legend and (legend.chain, legend.thresholds) == (model.chain, model.thresholds) for legend in legends
-    ):
+    if any(legend and (legend.chain, legend.thresholds) == (model.chain, model.thresholds) for legend in legends):
         with suppress(PierwatchError):  # what has no exact form cannot be on a node in that form
             hashes.add(model.exact().legend.model_hash)
     return hashes
@@ -85,9 +83,7 @@ def _waveform_charts(finding: Finding) -> dict[str, Any]:
             for axis in range(2 if envelope else 0)
         ]
 
-    growth = [
-        chart(draw_growth, waveform.growth, axis, height_inches=2) for axis in range(2) if waveform.growth
-    ]
+    growth = [chart(draw_growth, waveform.growth, axis, height_inches=2) for axis in range(2) if waveform.growth]
     return {
         "traces": both_axes(waveform.traces, 2.7),
         "overview": both_axes(waveform.overview, 2.1),
@@ -109,9 +105,7 @@ def _estimate_charts(finding: Finding, model: Model | None) -> dict[str, Any]:
     if not (event and finding.legend) or event.reasons:
         return charts
     if event.drift_estimate is not None:
-        charts["drift"] = chart(
-            draw_drift, event.drift_estimate, finding.legend.thresholds, height_inches=1.15
-        )
+        charts["drift"] = chart(draw_drift, event.drift_estimate, finding.legend.thresholds, height_inches=1.15)
     if model and model.undamaged:
         ratios = np.array([[event.features[name] for name in intensity_features(model.undamaged.eta)[2:]]])
         charts["density"] = chart(draw_density, model.undamaged, ratios, height_inches=2.2)

@@ -71,9 +71,7 @@ class Finding:
     @classmethod
     def of_log(cls, logged: "LoggedEvent") -> "Finding":
         """From one entry of `read_events`."""
-        when = (
-            logged.time and f"{logged.time:%Y-%m-%d %H:%M:%S} UTC{_TIME_NOTES.get(logged.time_quality, '')}"
-        )
+        when = logged.time and f"{logged.time:%Y-%m-%d %H:%M:%S} UTC{_TIME_NOTES.get(logged.time_quality, '')}"
         notes = (when or "time unknown", "acknowledged" if logged.acknowledged else "not acknowledged")
         finding = cls(f"Event {logged.number}", origin="From the node's event log.", notes=notes)
         if not (logged.assessment and logged.legend):
@@ -87,7 +85,5 @@ class Finding:
     def _of_counts(cls, counts: NDArray[np.int32], assessment: Assessment, legend: Legend) -> "Finding":
         profile = legend.profile
         sensed = Record(assessment.name, profile.dt_s, counts / profile.counts_per_m_s2)
-        waveform = reduce_waveform(
-            sensed, assessment.worst, legend.chain.etas, -LEAD_IN_SAMPLES * profile.dt_s
-        )
+        waveform = reduce_waveform(sensed, assessment.worst, legend.chain.etas, -LEAD_IN_SAMPLES * profile.dt_s)
         return cls(assessment.name, assessment, legend, waveform)

@@ -63,15 +63,11 @@ def write_model_card(
         worst_miss=max(evaluation.drift_ratios[models.missed_damage(evaluation)], default=None),
         head_classes=_HEAD_CLASSES,
         ranges={
-            feature.name: np.exp2(
-                (feature.floor + np.array([0, feature.undamaged_span, feature.span])) / FEATURE_ONE
-            )
+            feature.name: np.exp2((feature.floor + np.array([0, feature.undamaged_span, feature.span])) / FEATURE_ONE)
             for feature in model.classifier.inputs
         },
         clear_probability=decision.clear_probability / PROBABILITY_ONE,
-        harmless_g=[
-            level / model.chain.levels_per_m_s2 / STANDARD_GRAVITY_M_S2 for level in decision.harmless_levels
-        ],
+        harmless_g=[level / model.chain.levels_per_m_s2 / STANDARD_GRAVITY_M_S2 for level in decision.harmless_levels],
         table_bytes={name: len(table) * table.itemsize for name, table in model.arrays.items()}
         | {"LEGEND": len(model.legend.to_json())},
         images=images,
@@ -81,15 +77,11 @@ def write_model_card(
 
 def _charts(model: Model, evaluation: Evaluation, scores: dict[str, Any]) -> dict[str, str]:
     charts = {
-        task: chart(
-            models.draw_confusion, scores[task]["confusion"], names, height_inches=0.7 + 0.5 * len(names)
-        )
+        task: chart(models.draw_confusion, scores[task]["confusion"], names, height_inches=0.7 + 0.5 * len(names))
         for task, names in _TASK_CLASSES.items()
     }
     charts["intensity"] = chart(models.draw_accuracy_by_intensity, evaluation, height_inches=2.2)
-    charts["thresholds"] = chart(
-        models.draw_verdicts_by_drift, evaluation, model.thresholds, height_inches=2.2
-    )
+    charts["thresholds"] = chart(models.draw_verdicts_by_drift, evaluation, model.thresholds, height_inches=2.2)
     if np.isfinite(evaluation.drift_estimates).any():
         charts["drift"] = chart(models.draw_drift_estimates, evaluation, model.thresholds)
         charts["calibration"] = chart(models.draw_calibration, evaluation)

@@ -53,9 +53,7 @@ def reduce_waveform(
     def envelope(start: int, stop: int, offsets: NDArray[np.floating]) -> Envelope:
         edges = _even_edges(start, stop, _ENVELOPE_BINS)
         lows, highs = (
-            ((extreme.reduceat(samples[:stop], edges[:-1]) - offsets) / STANDARD_GRAVITY_M_S2).astype(
-                np.float32
-            )
+            ((extreme.reduceat(samples[:stop], edges[:-1]) - offsets) / STANDARD_GRAVITY_M_S2).astype(np.float32)
             for extreme in (np.minimum, np.maximum)
         )
         return Envelope(first_s + edges * dt_s, lows, highs)

@@ -32,9 +32,7 @@ def render_tables(cases: Sequence[Case]) -> str:
     sections = {
         "Analyses": _table(["Bridge", "Scored", "Left out: toppled or unconverged"], counts),
         "Table 1: values of eta": by_task(lambda task: ", ".join(f"{eta:g}" for eta in task["etas"])),
-        "Table 2: C / gamma (* on the search's bound)": by_task(
-            lambda task: "<br>".join(map(_point, task["tuning"]))
-        ),
+        "Table 2: C / gamma (* on the search's bound)": by_task(lambda task: "<br>".join(map(_point, task["tuning"]))),
         "Table 3: accuracy in per cent (the paper's in brackets)": accuracies(
             {
                 "training": "Training",
@@ -60,9 +58,7 @@ def _accuracy(case: Case, task: str, key: str) -> str:
 
 
 def _point(tuned: dict[str, Any]) -> str:
-    return " / ".join(
-        f"{float(f'{tuned[name]:.2g}'):g}" + "*" * (name in tuned["on_bound"]) for name in ("C", "gamma")
-    )
+    return " / ".join(f"{float(f'{tuned[name]:.2g}'):g}" + "*" * (name in tuned["on_bound"]) for name in ("C", "gamma"))
 
 
 def _table(header: list[str], rows: Iterable[list[str]]) -> str:

@@ -88,9 +88,7 @@ def test_a_replay_through_pyserial_gives_the_hosts_integers(model, dataset_path,
         ("cortex-m4", "qemu-system-arm", "gcc-arm-none-eabi"),
     ],
 )
-def test_a_missing_tool_comes_with_its_install_command(
-    model, tmp_path, monkeypatch, emulator, present, package
-):
+def test_a_missing_tool_comes_with_its_install_command(model, tmp_path, monkeypatch, emulator, present, package):
     if present:
         (tmp_path / present).touch(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))

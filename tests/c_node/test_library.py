@@ -83,8 +83,7 @@ def test_strict_c99_with_no_heap_libm_or_mutable_globals(exported):
     strict = [*C_FLAGS, "-O0", "-pedantic", "-Wshadow", "-Wconversion", "-fno-pic", "-fno-stack-protector"]
     run_tool("cc", *strict, "-Iruntime/include", "-r", "-nostdlib", *sources, "-o", "all.o", folder=exported)
     symbols = [
-        line.split()[:2]
-        for line in subprocess.check_output(["nm", "-P", exported / "all.o"], text=True).splitlines()
+        line.split()[:2] for line in subprocess.check_output(["nm", "-P", exported / "all.o"], text=True).splitlines()
     ]
     assert {name for name, kind in symbols if kind == "U"} <= {"memset", "memcpy"}
     assert {kind.upper() for _, kind in symbols} <= {"T", "R", "U"}

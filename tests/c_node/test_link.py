@@ -43,9 +43,7 @@ def progress(reply):
 
 def test_greeting_survives_console_noise(ask, model):
     hello = encode(HELLO, 0xBEEF)
-    ((kind, tag, payload),) = ask(
-        b"boot\r\n", hello[:5], hello.replace(b"\n", b"\r\n"), encode(HELLO + REPLY, 1)
-    )
+    ((kind, tag, payload),) = ask(b"boot\r\n", hello[:5], hello.replace(b"\n", b"\r\n"), encode(HELLO + REPLY, 1))
     assert (kind, tag) == (HELLO + REPLY, 0xBEEF)
     assert payload == struct.pack(messages.GREETING, 1, 0, 2048, LINE_BYTES) + model.tables.LEGEND.encode()
 

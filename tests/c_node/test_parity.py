@@ -39,9 +39,7 @@ class Runtimes:
         return self._run([self.folder / "find_events"], all_counts, flagged)
 
     def in_micropython(self, all_counts, flagged=None):
-        return self._run(
-            [find_micropython(), "-X", "heapsize=32M", HERE / "find_events.py"], all_counts, flagged
-        )
+        return self._run([find_micropython(), "-X", "heapsize=32M", HERE / "find_events.py"], all_counts, flagged)
 
     def assert_agree(self, all_counts, wanted=None):
         wanted = wanted or [host_words(self.model, counts) for counts in all_counts]
@@ -93,17 +91,13 @@ def test_several_banks_and_an_odd_number_of_inputs(model, dataset_path, tmp_path
     ]
     odd = replace(model, classifier=replace(classifier, inputs=classifier.inputs[:9], banks=banks))
     dataset = Dataset(dataset_path)
-    all_counts = [
-        run_counts(dataset, run, model.profile) for run in np.argsort(dataset.drift_ratios)[-200::20]
-    ]
+    all_counts = [run_counts(dataset, run, model.profile) for run in np.argsort(dataset.drift_ratios)[-200::20]]
     assert all(Runtimes(odd, tmp_path, sanitisers).assert_agree(all_counts))
 
 
 def test_wide_banks(model, dataset_path, tmp_path, sanitisers):
     dataset = Dataset(dataset_path)
-    all_counts = [
-        run_counts(dataset, run, model.profile) for run in np.argsort(dataset.drift_ratios)[-300::10]
-    ]
+    all_counts = [run_counts(dataset, run, model.profile) for run in np.argsort(dataset.drift_ratios)[-300::10]]
     assert all(Runtimes(with_wide_banks(model), tmp_path, sanitisers).assert_agree(all_counts))
 
 
@@ -137,9 +131,7 @@ def test_random_streams(runtimes):
         return walk(random.normal(0, scale, (random.integers(1, 1500), 4)), axis=0) + random.normal(0, scale)
 
     bursts = [np.concatenate([burst() for _ in range(6)]) for _ in range(100)]
-    found = runtimes.assert_agree(
-        [streams.between_rests(counts, 0, random.integers(200)) for counts in bursts]
-    )
+    found = runtimes.assert_agree([streams.between_rests(counts, 0, random.integers(200)) for counts in bursts])
     assert sum(map(len, found)) > 100
 
 

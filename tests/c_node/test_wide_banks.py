@@ -19,18 +19,14 @@ from pierwatch.trainer.model.svms import Machine
 def test_a_large_c_decides_as_scikit_learn_does(model, gamma, tmp_path):
     inputs, random = model.classifier.inputs, np.random.default_rng(0)
     floors, spans = np.array([(feature.floor, feature.span) for feature in inputs]).T
-    shares = (
-        random.random((1000, 3)) @ random.dirichlet(np.ones(3), len(inputs)).T
-    )  # correlated, like features
+    shares = random.random((1000, 3)) @ random.dirichlet(np.ones(3), len(inputs)).T  # correlated, like features
     words = (floors + shares * spans).astype(np.int32)
     rows, scales = words / FEATURE_ONE, words.std(axis=0) / FEATURE_ONE
     svc = SVC(C=1000, gamma=gamma).fit(rows[:800] / scales, random.random(800) < shares[:800, 0])
     machine = Machine(gamma, scales, rows[svc.support_], svc.dual_coef_.T, svc.intercept_)
 
     banks, biases = to_banks([machine], inputs)
-    save_model(
-        replace(model, classifier=replace(model.classifier, banks=banks, head_biases=biases)), tmp_path / "m"
-    )
+    save_model(replace(model, classifier=replace(model.classifier, banks=banks, head_biases=biases)), tmp_path / "m")
     loaded = load_model(tmp_path / "m")
     assert loaded.classifier.wide_banks
     features = np.zeros((len(words), len(model.chain.feature_names)), np.int32)

@@ -30,9 +30,7 @@ def offsets_at_trigger(counts, event):
 
 
 def assert_follows_equations(counts, event):
-    window = counts[event.start_sample : event.start_sample + event.samples] - offsets_at_trigger(
-        counts, event
-    )
+    window = counts[event.start_sample : event.start_sample + event.samples] - offsets_at_trigger(counts, event)
     magnitudes_m_s2 = np.abs(window) / CHAIN.profile.counts_per_m_s2
     features = features_of(event)
     for eta in CHAIN.etas:
@@ -86,9 +84,7 @@ def test_sway_is_the_displacement_of_the_top_against_the_ground(frequency_hz, am
     acceleration_g[1:-1, 2:] += np.outer(np.diff(sway_m, 2) * RATE_HZ**2 / 9.80665, [0.8, 0.6])
     features = features_of(*find_events(TABLES, as_counts(acceleration_g)))
     gains = [features[name] / amplitude_m for name in SWAY_FEATURES]
-    assert gains == pytest.approx(
-        [1.37, 1.3, 1.12, 1.05, 1.02], abs=0.1
-    )  # the higher a corner, the more overshoot
+    assert gains == pytest.approx([1.37, 1.3, 1.12, 1.05, 1.02], abs=0.1)  # the higher a corner, the more overshoot
     assert features["sway_fast_x_m"] / features["sway_fast_y_m"] == pytest.approx(0.8 / 0.6, rel=0.06)
 
 

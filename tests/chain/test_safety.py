@@ -59,9 +59,7 @@ def spike(record, channel, at):
 
 
 @pytest.mark.parametrize("channel", range(4))
-@pytest.mark.parametrize(
-    ("fault", "reason"), [(clip, "clipped"), (stick, "stuck"), (kill, "dead"), (spike, "spike")]
-)
+@pytest.mark.parametrize(("fault", "reason"), [(clip, "clipped"), (stick, "stuck"), (kill, "dead"), (spike, "spike")])
 def test_faulty_channel_cannot_be_assessed(model, records_g, channel, fault, reason):
     record = records_g[1].copy()
     fault(record, channel, np.abs(record[:, 0]).argmax())

@@ -1,6 +1,7 @@
 """The commands as users run them."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -26,22 +27,15 @@ def test_help_has_an_example(command):
 
 
 def test_help_imports_nothing_heavy():
-    program = (
-        "import sys; from pierwatch.host_tools.cli.main import *; pierwatch(['-h'], standalone_mode=False)"
-    )
-    assert (
-        subprocess.run([sys.executable, "-c", f"{program}; sys.exit('numpy' in sys.modules)"]).returncode == 0
-    )
+    program = "import sys; from pierwatch.host_tools.cli.main import *; pierwatch(['-h'], standalone_mode=False)"
+    assert subprocess.run([sys.executable, "-c", f"{program}; sys.exit('numpy' in sys.modules)"]).returncode == 0
 
 
 @pytest.mark.parametrize(("archive", "channels", "sway_m"), REAL_EVENTS)
 def test_real_events_on_the_host_and_on_the_node(real_data, model_path, archive, channels, sway_m):
     record = [real_data / "bridge-records" / archive, "--channels", channels, "--json"]
     host = json.loads(pierwatch("classify", model_path, *record).stdout)
-    assert (
-        json.loads(pierwatch("replay", *record, "--emulate", "micropython", "--model", model_path).stdout)
-        == host
-    )
+    assert json.loads(pierwatch("replay", *record, "--emulate", "micropython", "--model", model_path).stdout) == host
     assert host["verdict"] in (["no_damage"] if sway_m < 0.05 else ["no_damage", "damaged"])
     assert host["features"]["sway_middle_m"] == pytest.approx(sway_m, rel=0.2, abs=0.004)
 
@@ -69,3 +63,13 @@ def test_corrupt_swapped_and_missing_files_are_refused(model_path, dataset_path,
     assert_refused(pierwatch("evaluate", model_path, model_path), "not a Pierwatch dataset")
     assert_refused(pierwatch("evaluate", tmp_path / "none.pwm", dataset_path), "none.pwm")
     assert_refused(pierwatch("train"), "DATASET")
+
+
+def test_export_without_the_arm_toolchain_leaves_no_image_of_an_earlier_model(model_path, tmp_path):
+    (tmp_path / "images").mkdir()
+    (tmp_path / "images" / "cortex-m0.hex").write_text("earlier")
+    (tmp_path / "notes.txt").write_text("mine")
+    result = pierwatch("export", model_path, "--target", "c", "--out", tmp_path, env=os.environ | {"PATH": ""})
+    assert "apt install" in result.stdout
+    assert not list((tmp_path / "images").iterdir())
+    assert (tmp_path / "notes.txt").exists()

@@ -50,9 +50,7 @@ class Cable:
         """Yield `port`, a path that now leads to the node."""
         with serial.Serial(node_url, timeout=0) as node, ExitStack() as plug:
             os.set_blocking(node.fileno(), True)
-            relay = threading.Thread(
-                target=self._relay, args=(node.fileno(), self._plug(plug, port), plug, port)
-            )
+            relay = threading.Thread(target=self._relay, args=(node.fileno(), self._plug(plug, port), plug, port))
             relay.start()
             try:
                 yield str(port)

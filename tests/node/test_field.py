@@ -82,9 +82,7 @@ def test_an_update_keeps_the_config_and_the_log_and_outlasts_the_watchdog(board,
         "boot(); shake('damaged')\nwith open('slot_a/config.py', 'a') as file: file.write('ALARM_PIN = 2')",
     )
     make_folder = Prompt.make_folder
-    monkeypatch.setattr(
-        Prompt, "make_folder", lambda *arguments: (time.sleep(1.3), make_folder(*arguments))
-    )  # 7 times
+    monkeypatch.setattr(Prompt, "make_folder", lambda *arguments: (time.sleep(1.3), make_folder(*arguments)))  # 7 times
     with board.powered() as url:
         status_at(url)
         status = flash(another_model(model), url)

@@ -50,9 +50,7 @@ def test_damaged_lost_and_repeated_frames_change_nothing(replay_over, monkeypatc
         at = chance.randrange(len(line))
         flipped = line[:at] + bytes([line[at] ^ 1 << chance.randrange(8)]) + line[at + 1 :]
         stale = chance.choice(faults) + line
-        return chance.choice(
-            [flipped, flipped, b"", line[:at], line * 2, stale, line[:at] + BOOT_TEXT + line[at:]]
-        )
+        return chance.choice([flipped, flipped, b"", line[:at], line * 2, stale, line[:at] + BOOT_TEXT + line[at:]])
 
     replay_over(Cable(mangle), window_bytes)
     assert len(faults) > 10

@@ -27,23 +27,16 @@ def records(model, quakes, tmp_path):
 def test_the_node_matches_the_host_on_unseen_events_in_128_kb(model, dataset_path, tmp_path):
     write_micropython_node(model, tmp_path)
     with behind_pty([find_micropython(), "-X", "heapsize=128k", "main.py"], tmp_path) as url:
-        results = [
-            (r.mismatch, r.assessment.verdict)
-            for r in replay([dataset_path], port=url, model=model, limit=620)
-        ]
+        results = [(r.mismatch, r.assessment.verdict) for r in replay([dataset_path], port=url, model=model, limit=620)]
     assert {mismatch for mismatch, _ in results} == {None}
     assert sum(verdict != "no_event" for _, verdict in results) >= 500
     assert {verdict for _, verdict in results} >= {"no_damage", "damaged", "collapse"}
 
 
-def test_a_folder_gives_what_classify_gives_and_a_bad_file_stops_no_other(
-    model, model_path, records, tmp_path
-):
+def test_a_folder_gives_what_classify_gives_and_a_bad_file_stops_no_other(model, model_path, records, tmp_path):
     (records / "cut.csv").write_text((records / "damaged.csv").read_text()[:2000])
     junit = tmp_path / "suite.xml"
-    result = pierwatch(
-        "replay", records, "--emulate", "micropython", "--model", model_path, "--json", "--junit", junit
-    )
+    result = pierwatch("replay", records, "--emulate", "micropython", "--model", model_path, "--json", "--junit", junit)
     assert_refused(result, "cut.csv")
     files = [records / f"{name}.csv" for name in ("collapse", "damaged", "no_damage")]
     lines = list(map(json.loads, result.stdout.splitlines()))
@@ -78,9 +71,7 @@ def test_a_node_that_computes_wrongly_fails_the_suite(model, model_path, records
             tmp_path / "j.xml",
         )
     assert_refused(result, "mismatch", "features differ")
-    assert "features differ" in ElementTree.parse(tmp_path / "j.xml").find("*/testcase/failure").get(
-        "message"
-    )
+    assert "features differ" in ElementTree.parse(tmp_path / "j.xml").find("*/testcase/failure").get("message")
 
 
 def test_a_node_with_another_model_is_not_compared(model, node_url, records):

@@ -120,9 +120,7 @@ def test_the_adxl_fifo_is_realigned_and_its_calibration_checked(board):
 
 
 def test_up_follows_from_every_pair_of_axes(board):
-    units = {
-        f"{sign}{name}": int(f"{sign}1") * np.eye(3)[at] for at, name in enumerate("xyz") for sign in "+-"
-    }
+    units = {f"{sign}{name}": int(f"{sign}1") * np.eye(3)[at] for at, name in enumerate("xyz") for sign in "+-"}
     pairs = [pair for pair in itertools.permutations(units, 2) if pair[0][1] != pair[1][1]]
     for (x, y), (axis, flipped) in zip(
         pairs, drive(board, f" report([orientation(p)[2] for p in {pairs}])"), strict=True
@@ -134,9 +132,7 @@ def test_up_follows_from_every_pair_of_axes(board):
 def test_the_sensors_stay_in_step(make_board, model, clock_ppm):
     board = make_board(clock_ppm=clock_ppm)
     tone = np.sin(2 * np.pi * 5 * np.arange(125 * 70) / 125) * np.minimum(np.arange(125 * 70) / 500, 1) ** 4
-    board.shake(
-        np.rint(32000 * np.repeat(tone[:, None], 4, 1)).astype(np.int32), model.profile, "tone.motion"
-    )
+    board.shake(np.rint(32000 * np.repeat(tone[:, None], 4, 1)).astype(np.int32), model.profile, "tone.motion")
     worst_counts, clock_errors = play(
         board,
         """

@@ -76,9 +76,7 @@ def test_every_bad_row_is_named_and_nothing_is_written(folder):
     write(folder / "manifest.csv", MANIFEST + "\n".join(bad))
     result = pierwatch("ingest", folder / "manifest.csv", "--out", write(folder / "a.pwd", "earlier"))
     assert_refused(result, "6 bad rows", *(f"line {line}:" for line in range(5, 11)))
-    assert_refused(
-        result, "gone.csv", "percentage", "cut off", "already", "negative", "no earthquake", "never changes"
-    )
+    assert_refused(result, "gone.csv", "percentage", "cut off", "already", "negative", "no earthquake", "never changes")
     assert (folder / "a.pwd").read_text() == "earlier"
 
 
@@ -104,13 +102,9 @@ def test_a_lean_after_the_shaking_is_not_taken_for_an_offset():
 
 def test_ingest_then_inspect(folder):
     out = folder / "a.pwd"
-    result = pierwatch(
-        "ingest", folder / "manifest.csv", "--out", out, "--damage-drift", 0.03, "--noise", 0.1
-    )
+    result = pierwatch("ingest", folder / "manifest.csv", "--out", out, "--damage-drift", 0.03, "--noise", 0.1)
     assert "3 runs of 2 earthquakes" in result.stdout
-    dataset, record = map(
-        json.loads, pierwatch("inspect", out, folder / "runs/a.csv", "--json").stdout.splitlines()
-    )
+    dataset, record = map(json.loads, pierwatch("inspect", out, folder / "runs/a.csv", "--json").stdout.splitlines())
     assert dataset["classes"] == {"no_damage": 2, "damaged": 0, "collapse": 1}
     assert dataset["noise_ratio"] == 0.1
     assert [channel["name"] for channel in record["channels"]] == ["ground_x", "ground_y", "top_x", "top_y"]

@@ -10,9 +10,7 @@ def test_a_model_is_known_by_its_content(model_path, tmp_path):
     assert result.returncode == 0, result.stderr
     summary = json.loads(result.stdout)
     assert (summary["kind"], summary["node_bytes"]) == ("model", load_model(model_path).node_bytes)
-    assert_refused(
-        pierwatch("inspect", write(tmp_path / "cut.pwm", model_path.read_bytes()[:500])), "cut.pwm"
-    )
+    assert_refused(pierwatch("inspect", write(tmp_path / "cut.pwm", model_path.read_bytes()[:500])), "cut.pwm")
 
 
 def test_record_options_reach_the_reader_and_names_stay_text(tmp_path):

@@ -42,9 +42,7 @@ def test_earthquake_keys(name, year, key):
     assert earthquake_key(name, year) == key
 
 
-@pytest.mark.parametrize(
-    ("directions", "cause"), [(("000", "UP"), "vertical"), (("000", "180"), "right angles")]
-)
+@pytest.mark.parametrize(("directions", "cause"), [(("000", "UP"), "vertical"), (("000", "180"), "right angles")])
 def test_pairs_that_are_not_horizontal_and_square_are_refused(tmp_path, directions, cause):
     write_pair(tmp_path, "A", directions=directions)
     with pytest.raises(PierwatchError, match=cause):

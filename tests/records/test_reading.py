@@ -59,10 +59,7 @@ def test_a_file_a_folder_and_a_zip_read_alike(tmp_path):
 
 
 def test_joined_files_count_in_their_order_or_by_name(tmp_path):
-    paths = [
-        write(tmp_path / f"{name}.AT2", at2(v, d))
-        for name, d, v in zip("dcba", "NENE", VALUES_G.T, strict=True)
-    ]
+    paths = [write(tmp_path / f"{name}.AT2", at2(v, d)) for name, d, v in zip("dcba", "NENE", VALUES_G.T, strict=True)]
     assert_clean("+".join(map(str, paths)), 1e-6)
     assert_clean(tmp_path, 1e-6, channels=("d", "C.at2", "b", "a"))
     assert "--channels" in refusal(tmp_path)
@@ -150,9 +147,7 @@ def test_a_peak_from_wrong_units_is_refused(tmp_path):
     assert "no earthquake" in refusal(write(tmp_path / "a.csv", table(rows(values_g=VALUES_G * 981))))
 
 
-@pytest.mark.parametrize(
-    "options", [{"channels": (1, 2, 3)}, {"units": "m/s"}, {"units": "g/0"}, {"dt_s": 200}]
-)
+@pytest.mark.parametrize("options", [{"channels": (1, 2, 3)}, {"units": "m/s"}, {"units": "g/0"}, {"dt_s": 200}])
 def test_bad_options_are_refused(options):
     with pytest.raises(PierwatchError, match="--"):
         ReadOptions(**options)
@@ -161,9 +156,7 @@ def test_bad_options_are_refused(options):
 def test_damaged_zips_are_refused(tmp_path):
     content = zipped(station())
     assert "cut off" in refusal(write(tmp_path / "a.zip", content[:-100]), channels=NUMBERS)
-    assert "unpacked" in refusal(
-        write(tmp_path / "a.zip", content[:500] + b"??" + content[502:]), channels=NUMBERS
-    )
+    assert "unpacked" in refusal(write(tmp_path / "a.zip", content[:500] + b"??" + content[502:]), channels=NUMBERS)
     assert "no such file" in refusal(tmp_path / "absent.csv")
 
 

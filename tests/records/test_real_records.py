@@ -24,9 +24,7 @@ def test_every_format_sample(real_data):
         units = rows[0]["units"]
         if units == "not stated":
             assert "--units" in refusal(path, inspect_file)
-        channels = inspect_file(path, ReadOptions(units="m/s2" if units == "not stated" else None))[
-            "channels"
-        ]
+        channels = inspect_file(path, ReadOptions(units="m/s2" if units == "not stated" else None))["channels"]
         for row, channel in zip(rows, channels, strict=True):
             assert (channel["samples"], channel["dt_s"]) == (int(row["npts"]), float(row["dt_s"])), name
             if units == "counts":
@@ -39,11 +37,7 @@ def test_every_format_sample(real_data):
 
 def test_every_bridge_channel(real_data):
     folder = real_data / "bridge-records"
-    found = {
-        (source, c["number"]): c
-        for source in find_records([folder])
-        for c in inspect_file(source)["channels"]
-    }
+    found = {(source, c["number"]): c for source in find_records([folder]) for c in inspect_file(source)["channels"]}
     rows = listed(folder / "channels.csv")
     assert len(found) == len(rows)
     for row in rows:
@@ -57,9 +51,7 @@ def test_channels_of_two_rates_and_lengths_make_a_record(real_data):
     meloland = real_data / "bridge-records" / "imperialvalley79_ce01336p.zip"
     record = read_record(meloland, ReadOptions((15, 24, 8, 7)))
     assert (record.dt_s, len(record.acceleration_m_s2)) == (0.01, 2276)
-    np.testing.assert_allclose(
-        np.abs(record.acceleration_m_s2).max(axis=0), [3.05, 2.93, 3.86, 4.84], rtol=0.01
-    )
+    np.testing.assert_allclose(np.abs(record.acceleration_m_s2).max(axis=0), [3.05, 2.93, 3.86, 4.84], rtol=0.01)
 
 
 def test_ground_motions_read_alike_with_and_without_their_index(real_data, tmp_path):

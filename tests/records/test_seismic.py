@@ -33,9 +33,7 @@ def stream(obspy):
 def write_station_xml(path, units="M/S**2"):
     from obspy.core import inventory
 
-    response = inventory.Response(
-        instrument_sensitivity=inventory.InstrumentSensitivity(1e6 / G, 1, units, "COUNTS")
-    )
+    response = inventory.Response(instrument_sensitivity=inventory.InstrumentSensitivity(1e6 / G, 1, units, "COUNTS"))
     sensors = [inventory.Channel(code, location, 0, 0, 0, 0, response=response) for location, code in CODES]
     network = inventory.Network("XX", [inventory.Station("PIER", 0, 0, 0, sensors)])
     inventory.Inventory([network]).write(str(path), "STATIONXML")
@@ -72,9 +70,7 @@ def test_sac_asks_for_units_and_refuses_velocity(stream, tmp_path):
         trace.write(path, "SAC", byteorder=">")
     assert "--units" in refusal("+".join(paths))
     assert_clean("+".join(paths), 1e-6, units="g")
-    assert "cut off" in refusal(
-        write(tmp_path / "cut.sac", (tmp_path / "0.sac").read_bytes()[:-40]), read_traces
-    )
+    assert "cut off" in refusal(write(tmp_path / "cut.sac", (tmp_path / "0.sac").read_bytes()[:-40]), read_traces)
     stream[0].stats.sac = {"idep": 7}
     stream[0].write(paths[0], "SAC")
     assert "velocity" in refusal("+".join(paths), units="g")

@@ -39,9 +39,7 @@ def test_the_verdict_and_action_come_first_then_the_evidence(model, records, rep
     assert f"Damaged {ACTIONS['damaged']} {HOSTILE}" in page.text[:250]
     assert "not an inspection" in page.text and "from simulations" in page.text
     assert f"{100 * finding.event.drift_estimate:.1f} %" in page.chart("drift")
-    assert f"peak {finding.event.peaks_m_s2['top_y'] / STANDARD_GRAVITY_M_S2:.2g} g" in page.chart(
-        "of the ground"
-    )
+    assert f"peak {finding.event.peaks_m_s2['top_y'] / STANDARD_GRAVITY_M_S2:.2g} g" in page.chart("of the ground")
     assert page.chart("growth") and page.chart("undamaged")
     page.assert_inert()
 
@@ -132,9 +130,7 @@ def test_a_log_with_gaps_in_what_it_knows(model, records, report):
         LoggedEvent(3, False, time, "inferred", assessment=whole, legend=older, waveform=stub),
     ]
     page = report(map(Finding.of_log, logged), model)
-    assert (
-        "Event 3 · 2031-03-04 03:05:06 UTC (inferred from the node's uptime) · not acknowledged" in page.text
-    )
+    assert "Event 3 · 2031-03-04 03:05:06 UTC (inferred from the node's uptime) · not acknowledged" in page.text
     for words in ("log is unreadable", "node restarted", "No waveform", "waveform ends before the event"):
         assert words in page.text
     assert page.chart("drift")

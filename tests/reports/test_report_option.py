@@ -73,9 +73,7 @@ def test_evaluate_reports_the_scores_that_it_prints(model_path, dataset_path, tm
 
 
 def test_replay_reports_a_drill(model_path, record, tmp_path):
-    result = run(
-        "replay", record, "--emulate", "micropython", "--model", model_path, "--report", tmp_path / "a.html"
-    )
+    result = run("replay", record, "--emulate", "micropython", "--model", model_path, "--report", tmp_path / "a.html")
     page = Page(tmp_path / "a.html")
     assert result.exit_code == 0 and "pier.csv · drill" in page.text and page.chart("undamaged")
 
@@ -86,9 +84,7 @@ def test_a_nodes_log_is_reported_with_its_waveform(model, model_path, records, t
         flash(model, url)
         board.shake(record_counts(records["damaged"], model.profile), model.profile)
         eventually(lambda: board.pin(ALARM_PIN))
-        result = run(
-            "node", "events", "--port", url, "--model", model_path, "--report", tmp_path / "log.html"
-        )
+        result = run("node", "events", "--port", url, "--model", model_path, "--report", tmp_path / "log.html")
     page = Page(tmp_path / "log.html")
     assert result.exit_code == 0 and "Damaged" in page.text[:100] and "Event 1" in page.text
     assert page.chart("of the ground") and page.chart("growth") and page.chart("undamaged")

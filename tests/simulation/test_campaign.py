@@ -63,9 +63,7 @@ def test_default_levels_are_the_papers_and_weak_ones_below_the_trigger(tmp_path,
 
 def test_scale_factors_multiply_the_record(tmp_path, short_motions):
     dataset = simulate("B-I", tmp_path / "b.pwd", records=short_motions[:1], scales=[0.05], angles_deg=[0])
-    np.testing.assert_allclose(
-        dataset.response(0).ground_m_s2[:1000], 0.05 * short_motions[0].acceleration_m_s2
-    )
+    np.testing.assert_allclose(dataset.response(0).ground_m_s2[:1000], 0.05 * short_motions[0].acceleration_m_s2)
 
 
 def test_any_number_of_workers_gives_the_same_bytes(tmp_path, short_motions, small):
@@ -169,8 +167,6 @@ def test_the_command_refuses_in_one_line(opensees, tmp_path):
     assert_refused(pierwatch(*command, "A-I", "--pgv", "fast"), "list of numbers")
     assert_refused(pierwatch(*command, "C-I"), "A-I, A-II, B-I, B-II")
     assert_refused(
-        pierwatch(
-            *command, "B-II", "--motions", 1, "--pgv", 10, "--angles", 0, "--engine", "opensees", "--jobs", 1
-        ),
+        pierwatch(*command, "B-II", "--motions", 1, "--pgv", 10, "--angles", 0, "--engine", "opensees", "--jobs", 1),
         "failed",
     )

@@ -41,9 +41,7 @@ def three_fixed_columns():
 def test_fast_engine_agrees_with_opensees(opensees, short_motions, bridge, pgv_m_s):
     motion, bridge = at_level(short_motions[0], pgv_m_s), load_bridge(bridge)
     fast, reference = analyse(bridge, motion), analyse(bridge, motion, "opensees")
-    assert build_engine(bridge).periods_s == pytest.approx(
-        build_engine(bridge, "opensees").periods_s, rel=2e-3
-    )
+    assert build_engine(bridge).periods_s == pytest.approx(build_engine(bridge, "opensees").periods_s, rel=2e-3)
     assert fast.drift_ratio == pytest.approx(reference.drift_ratio, rel=0.02)
     assert relative_error(fast.displacement_m, reference.displacement_m) < 0.04
     assert relative_error(fast.tilt_rad, reference.tilt_rad) < 0.04
@@ -78,8 +76,7 @@ def test_the_sample_rate_of_a_record_does_not_matter(short_motions):
 @given(levels=st.lists(st.floats(0.001, 8), min_size=2, max_size=20), bridge=st.sampled_from(["A-I", "B-II"]))
 def test_a_result_does_not_depend_on_the_runs_beside_it(short_motions, levels, bridge):
     grounds = [
-        at_level(short_motions[i % 4], level).acceleration_m_s2[: 1000 - 9 * i]
-        for i, level in enumerate(levels)
+        at_level(short_motions[i % 4], level).acceleration_m_s2[: 1000 - 9 * i] for i, level in enumerate(levels)
     ]
     engine = build_engine(load_bridge(bridge))
     [alone] = engine.analyse([at_level(short_motions[3], 1.5).acceleration_m_s2])

@@ -87,9 +87,7 @@ def test_law_follows_opensees(opensees, name):
             ops.setStrain(-strain)
             expected.append((-ops.getStress(), max(ops.getTangent(), 0)))
         expected_stresses, expected_tangents = np.array(expected).T
-        np.testing.assert_allclose(
-            stresses, expected_stresses, atol=1 + 2e-4 * np.abs(expected_stresses).max()
-        )
+        np.testing.assert_allclose(stresses, expected_stresses, atol=1 + 2e-4 * np.abs(expected_stresses).max())
         # At a corner of the law either tangent is right.
         assert np.isclose(tangents, expected_tangents, atol=1e-3 * expected_tangents.max()).mean() > 0.99
     assert np.abs(history["lanes"][:, 1]).max() > 1e5

@@ -60,9 +60,7 @@ def test_node_decides_as_the_user_s_own_pipeline_does(data, steps, task, tmp_pat
     wanted = pipeline.decision_function(records).reshape(len(records), -1)[single]
     values = np.array([list(events[at][0].decision_values.values()) for at in single])[:, : wanted.shape[1]]
     assert np.abs(values - wanted)[np.abs(wanted) < 1].max() < 0.02
-    predicted = [
-        label if isinstance(label, str) else CLASS_NAMES[int(label)] for label in pipeline.predict(records)
-    ]
+    predicted = [label if isinstance(label, str) else CLASS_NAMES[int(label)] for label in pipeline.predict(records)]
     assert np.mean([events[at][0].verdict == predicted[at] for at in single]) > 0.985
     assert events[single[0]][0].probabilities is None
 

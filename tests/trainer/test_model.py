@@ -113,8 +113,6 @@ def test_undamaged_density_is_a_density_and_ranks_novelty():
     density = fit_density(1.0, ratios, seed=0)
     grid = np.linspace(0.5, 3, 60)
     values = density.density(np.stack(np.meshgrid(grid, grid), axis=-1).reshape(-1, 2)).reshape(60, 60)
-    assert scipy.integrate.trapezoid(scipy.integrate.trapezoid(values, grid), grid) == pytest.approx(
-        1, abs=0.02
-    )
+    assert scipy.integrate.trapezoid(scipy.integrate.trapezoid(values, grid), grid) == pytest.approx(1, abs=0.02)
     assert density.novelty(ratios).mean() == pytest.approx(0.5, abs=0.01)
     assert density.novelty(np.array([[0.6, 0.6]])) == 1

@@ -24,9 +24,7 @@ def small(tmp_path_factory):
 def test_test_earthquakes_are_not_trained_on(model_path, training_path):
     data = load_model(model_path).card["data"]
     assert not set(data["test_earthquakes"]) & set(data["training_earthquakes"])
-    assert {*data["test_earthquakes"], *data["training_earthquakes"]} == set(
-        Dataset(training_path).earthquakes
-    )
+    assert {*data["test_earthquakes"], *data["training_earthquakes"]} == set(Dataset(training_path).earthquakes)
 
 
 def test_training_is_repeatable_and_follows_its_recipe(small, tmp_path):

@@ -125,12 +125,8 @@ class _Checked(ast.NodeTransformer):
             return ast.Constant(_small(folded))
         if isinstance(node.op, ast.LShift | ast.RShift):
             is_constant = isinstance(node.right, ast.Constant)
-            node.right = (
-                ast.Constant(_shift(node.right.value)) if is_constant else _call("_shift", node.right)
-            )
-        return (
-            _call("_word", node) if isinstance(node.op, ast.Add | ast.Sub | ast.Mult | ast.LShift) else node
-        )
+            node.right = ast.Constant(_shift(node.right.value)) if is_constant else _call("_shift", node.right)
+        return _call("_word", node) if isinstance(node.op, ast.Add | ast.Sub | ast.Mult | ast.LShift) else node
 
     def visit_AugAssign(self, node):
         current = ast.parse(ast.unparse(node.target), mode="eval").body
@@ -145,8 +141,7 @@ def viper(kernel):
     definition.decorator_list = []
     conversions = _CASTS | {"int": _small, "object": lambda value: value}
     arguments = [
-        conversions[ast.unparse(argument.annotation or ast.Name("object"))]
-        for argument in definition.args.args
+        conversions[ast.unparse(argument.annotation or ast.Name("object"))] for argument in definition.args.args
     ]
     scope = kernel.__globals__
     scope.update(_CASTS, _word=_word, _shift=_shift)
@@ -158,9 +153,7 @@ def viper(kernel):
 
     def run(*values):
         CALLED.add(name)
-        result = defined[kernel.__name__](
-            *(convert(value) for convert, value in zip(arguments, values, strict=True))
-        )
+        result = defined[kernel.__name__](*(convert(value) for convert, value in zip(arguments, values, strict=True)))
         return result if result is None else _small(result)
 
     return run

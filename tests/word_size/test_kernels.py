@@ -70,11 +70,7 @@ def test_wide_banks(model):
 
 def test_packing():
     packing = load("packing")
-    counts = (
-        np.random.default_rng(0)
-        .choice([streams.BOTTOM_RAIL, -1, 0, streams.TOP_RAIL], (50, 4))
-        .astype(np.int32)
-    )
+    counts = np.random.default_rng(0).choice([streams.BOTTOM_RAIL, -1, 0, streams.TOP_RAIL], (50, 4)).astype(np.int32)
     packed, unpacked = bytearray(500), np.zeros(200, np.int32)
     packing.pack_samples(counts.ravel(), 0, 50, packed, 0, len(packed))
     packing.unpack_samples(packed, 0, unpacked, 50)
@@ -98,9 +94,7 @@ def test_resampling_between_the_rails():
     state[history.SOURCES : history.SOURCES + 3] = array("i", [0, 1, 2])
     history.fill(state, rails(random, 3), 0)
     for _ in range(40):
-        state[history.SUMS : history.SUMS + 3] = array(
-            "i", [127 * 0xFFFFF] * 3
-        )  # the most that a survey leaves
+        state[history.SUMS : history.SUMS + 3] = array("i", [127 * 0xFFFFF] * 3)  # the most that a survey leaves
         assert history.append(state, rails(random, 3 * FIFO_SAMPLES), FIFO_SAMPLES)
         history.resample(state, 60 * history.ONE, history.ONE * 13 // 12, FIFO_SAMPLES, block, 2)
         assert streams.BOTTOM_RAIL <= min(block) < 0 < max(block) <= streams.TOP_RAIL

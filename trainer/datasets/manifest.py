@@ -68,7 +68,5 @@ def _drift_ratio(row: Row, limit: float) -> float:
     if marked and number > 100:
         raise PierwatchError(f"drift {cell} is over 100 %")
     if not marked and number > limit:
-        raise PierwatchError(
-            f"drift {cell} looks like a percentage; give a ratio (2 % is 0.02), or add a % sign"
-        )
+        raise PierwatchError(f"drift {cell} looks like a percentage; give a ratio (2 % is 0.02), or add a % sign")
     return float(f"{number / 100:.15g}") if marked else number

@@ -105,9 +105,7 @@ class Dataset:
                     f"{FORMAT_VERSION}; upgrade Pierwatch"
                 )
             described = manifest["description"]
-            self.description = Description(
-                **described | {"thresholds": Thresholds(**described["thresholds"])}
-            )
+            self.description = Description(**described | {"thresholds": Thresholds(**described["thresholds"])})
             self.runs = [Run(**run) for run in manifest["runs"]]
             self.motion_names: list[str] = [motion["name"] for motion in manifest["motions"]]
             self._motion_dt_s: list[float] = [motion["dt_s"] for motion in manifest["motions"]]
@@ -140,6 +138,4 @@ class Dataset:
 
 def _stretch_tilt(means: NDArray[np.float32], samples: int) -> NDArray[np.float32]:
     centres = np.arange(len(means)) * TILT_STRIDE + (TILT_STRIDE - 1) / 2
-    return np.stack(
-        [np.interp(np.arange(samples), centres, axis) for axis in means.T], axis=1, dtype=np.float32
-    )
+    return np.stack([np.interp(np.arange(samples), centres, axis) for axis in means.T], axis=1, dtype=np.float32)

@@ -45,9 +45,7 @@ def model_from_pipeline(
     first, *scalers, last = [step for _, step in pipeline.steps if step not in (None, "passthrough")]
     is_rbf = isinstance(last, BayesianSVC) or (isinstance(last, SVC) and last.kernel == "rbf")
     if not isinstance(first, ColumnFeatures) or not is_rbf:
-        raise PierwatchError(
-            "the pipeline must start with ColumnFeatures and end with an RBF SVC or BayesianSVC"
-        )
+        raise PierwatchError("the pipeline must start with ColumnFeatures and end with an RBF SVC or BayesianSVC")
     check_is_fitted(last)
     labels = _labels(last.classes_)
     names = first.get_feature_names_out().tolist()
@@ -59,9 +57,7 @@ def model_from_pipeline(
 
     undamaged = last.predict((features - mean) / scales) == last.classes_[labels.index(0)]
     if undamaged.all() or not undamaged.any():
-        raise PierwatchError(
-            "the pipeline gives all these records one verdict; pass those that it was fitted on"
-        )
+        raise PierwatchError("the pipeline gives all these records one verdict; pass those that it was fitted on")
     inputs = trained_ranges(names, features, undamaged)
     low, high = features.min(axis=0), features.max(axis=0)
     if any(((machine.centres < low - 0.01) | (machine.centres > high + 0.01)).any() for machine in machines):
@@ -97,14 +93,10 @@ def _affine_map(scalers: list[Any], features: NDArray[np.floating]) -> tuple[NDA
         mean = middle - at_middle * scales
         if (scales > 0).all() and np.allclose((features - mean) / scales, scaled, atol=1e-6):
             return mean, scales
-    raise PierwatchError(
-        "a node can only shift and scale each feature, as StandardScaler and MinMaxScaler do"
-    )
+    raise PierwatchError("a node can only shift and scale each feature, as StandardScaler and MinMaxScaler do")
 
 
-def _machines_and_rule(
-    classifier: Any, labels: list[int]
-) -> tuple[list[Machine], tuple[list[list[int]], int]]:
+def _machines_and_rule(classifier: Any, labels: list[int]) -> tuple[list[Machine], tuple[list[list[int]], int]]:
     """The machines, and the logits and head limit that make the node choose as `predict` does."""
     logits = np.zeros((len(CLASS_NAMES), 1 + len(HEAD_NAMES)), int)
     logits[:, 0] = IMPOSSIBLE_LOGIT * HEAD_ONE

@@ -22,9 +22,7 @@ DRIFT_FEATURES = (*SWAY_FEATURES, "sway_fast_x_m", "sway_fast_y_m", "noise_m_s2"
 
 _SPIKE_FLOOR_G = 0.05
 _NOISE_FLOOR_G = 0.01  # less noise than this makes no difference
-_FOURTH_DIFFERENCE_GAIN = (
-    2.2  # its median size, for two axes of unit white noise behind the sensor's low-pass
-)
+_FOURTH_DIFFERENCE_GAIN = 2.2  # its median size, for two axes of unit white noise behind the sensor's low-pass
 _CLIP_SHARE = 0.98  # real sensors flatten a little short of their last count
 
 

@@ -25,16 +25,13 @@ def measure_dataset(
 ) -> Measurements:
     """Measure `runs` (default: all) at one noise ratio, or one for each run (default: the dataset's)."""
     chosen = np.arange(len(dataset)) if runs is None else np.asarray(runs)
-    ratios = np.broadcast_to(
-        dataset.description.noise_ratio if noise_ratio is None else noise_ratio, len(chosen)
-    )
+    ratios = np.broadcast_to(dataset.description.noise_ratio if noise_ratio is None else noise_ratio, len(chosen))
     work = list(zip(chosen.tolist(), ratios.tolist(), strict=True))
     tables = measuring_tables(chain)
 
     def measure(part: list[tuple[int, float]]) -> list[tuple[int, list[Event]]]:
         return [
-            (run, find_events(tables, run_counts(dataset, run, chain.profile, ratio, faults)))
-            for run, ratio in part
+            (run, find_events(tables, run_counts(dataset, run, chain.profile, ratio, faults))) for run, ratio in part
         ]
 
     tasks = (delayed(measure)(work[at : at + _RUNS_A_TASK]) for at in range(0, len(work), _RUNS_A_TASK))

@@ -63,9 +63,7 @@ def response_counts(
     sensed = sense(acceleration, response.dt_s, profile)
 
     end = LEAD_IN_SAMPLES + len(sensed)
-    counts = np.zeros(
-        (end + tail_samples(profile), 4), np.float32, order="F"
-    )  # a channel at a time is faster
+    counts = np.zeros((end + tail_samples(profile), 4), np.float32, order="F")  # a channel at a time is faster
     counts[LEAD_IN_SAMPLES:end] = sensed
     counts[end:, 2:] = leaning * profile.counts_per_m_s2
     top = counts[:, 2:]

@@ -41,9 +41,7 @@ def record_counts(record: Record, profile: SensorProfile) -> NDArray[np.int32]:
     return np.concatenate([lead_in, digitise(sensed, profile), tail])
 
 
-def sense(
-    acceleration_m_s2: NDArray[np.floating], dt_s: float, profile: SensorProfile
-) -> NDArray[np.floating]:
+def sense(acceleration_m_s2: NDArray[np.floating], dt_s: float, profile: SensorProfile) -> NDArray[np.floating]:
     """Unrounded counts at the node's rate, behind the sensor's low-pass.
 
     Samples already at that rate are taken as a node's own, and left as they are.

@@ -22,9 +22,7 @@ def compact(machines: Sequence[Machine], features: NDArray[np.floating], centres
     weights = np.column_stack([1 / (1 + targets[:, :-1] ** 2), drift_weights(targets[:, -1])])
     shared_weights = weights.mean(axis=1)
     count = min(max(_CANDIDATES, 2 * centres), len(features))
-    candidates = features[
-        random.choice(len(features), count, replace=False, p=shared_weights / shared_weights.sum())
-    ]
+    candidates = features[random.choice(len(features), count, replace=False, p=shared_weights / shared_weights.sum())]
     scales = machines[0].scales
     distances = squared_distances(features / scales, candidates / scales)
 
@@ -35,9 +33,7 @@ def compact(machines: Sequence[Machine], features: NDArray[np.floating], centres
         chosen = _select(kernel, targets, shared_weights, centres)
         fits = [_refit(kernel[:, chosen], *head) for head in zip(targets.T, weights.T, strict=True)]
         coefficients, intercepts, errors = (np.array(part) for part in zip(*fits, strict=True))
-        attempts.append(
-            (errors.sum(), Machine(float(gamma), scales, candidates[chosen], coefficients.T, intercepts))
-        )
+        attempts.append((errors.sum(), Machine(float(gamma), scales, candidates[chosen], coefficients.T, intercepts)))
     return min(attempts, key=lambda attempt: attempt[0])[1]
 
 

@@ -20,11 +20,7 @@ def fit_density(eta: float, ratios: NDArray[np.floating], seed: int) -> Undamage
         warnings.simplefilter("ignore", ConvergenceWarning)  # near-Gaussian data: any rotation serves
         components = FastICA(2, random_state=seed).fit(ratios)
     sources = np.asarray(components.transform(ratios))
-    spread = np.minimum(
-        sources.std(axis=0), np.ptp(np.quantile(sources, [0.25, 0.75], axis=0), axis=0) / 1.34
-    )
+    spread = np.minimum(sources.std(axis=0), np.ptp(np.quantile(sources, [0.25, 0.75], axis=0), axis=0) / 1.34)
     bandwidths = 0.9 * np.maximum(spread, 1e-3) * len(sources) ** -0.2
-    density = UndamagedDensity(
-        eta, components.mean_, components.components_, sources, bandwidths, np.zeros(0)
-    )
+    density = UndamagedDensity(eta, components.mean_, components.components_, sources, bandwidths, np.zeros(0))
     return replace(density, reference_densities=np.sort(density.density(ratios)))

@@ -18,10 +18,7 @@ def fit_all(
     rows: NDArray[np.floating], positives: NDArray[np.bool_], points: Sequence[tuple[float, float]]
 ) -> list[Machine]:
     """An SVM for each column of `positives`, at its (C, gamma), side by side."""
-    fits = (
-        delayed(fit_exact)(rows, positive, *point)
-        for positive, point in zip(positives.T, points, strict=True)
-    )
+    fits = (delayed(fit_exact)(rows, positive, *point) for positive, point in zip(positives.T, points, strict=True))
     return cast(list[Machine], Parallel(n_jobs=-1, prefer="threads")(fits))
 
 
@@ -60,9 +57,7 @@ def from_svc(svc: Any) -> Machine:
         for second in range(first + 1, len(svc.classes_))
     ]
     # `_gamma` is the number that "scale" or "auto" became; scikit-learn has no public name for it.
-    return Machine(
-        float(svc._gamma), np.ones(centres.shape[1]), centres, np.column_stack(heads), svc.intercept_.copy()
-    )
+    return Machine(float(svc._gamma), np.ones(centres.shape[1]), centres, np.column_stack(heads), svc.intercept_.copy())
 
 
 def in_feature_units(machine: Machine, mean: NDArray[np.floating], scales: NDArray[np.floating]) -> Machine:

@@ -78,19 +78,13 @@ def fit_model(
     # Each class against the rest. The first, turned round, is the damage SVM, and the last the collapse SVM.
     present = np.unique(labels).tolist()
     tuner = Tuner(rows, folds, recipe.seed)
-    tuned = dict(
-        zip(present, tuner.tune(labels[:, None] == present, recipe.trials, recipe.joint), strict=True)
-    )
+    tuned = dict(zip(present, tuner.tune(labels[:, None] == present, recipe.trials, recipe.joint), strict=True))
     sample = tuner.sample
     machines, held_out = _fit_machines(rows, labels, tuned, len(sample))
-    regression, held_out_drift = fit_drift(
-        rows[sample], log2_drift[sample], folds[sample], tuner.kernel.landmarks
-    )
+    regression, held_out_drift = fit_drift(rows[sample], log2_drift[sample], folds[sample], tuner.kernel.landmarks)
     machines = [in_feature_units(machine, mean, scales) for machine in (*machines, regression)]
 
-    decision = calibrate(
-        np.column_stack([held_out, held_out_drift]), labels[sample], noisy[sample], recipe.max_missed
-    )
+    decision = calibrate(np.column_stack([held_out, held_out_drift]), labels[sample], noisy[sample], recipe.max_missed)
     decision = with_physical_limits(decision, measured, labels == 0)
     inputs = trained_ranges(names, features, labels == 0)
     card = {
@@ -100,13 +94,9 @@ def fit_model(
         "support_vectors": [len(machine.centres) for machine in machines[:-1]],
     }
     undamaged = _fit_undamaged(measured.rows(labels == 0), log2_drift[labels == 0], chain, recipe.seed)
-    model = Model(
-        chain, thresholds, NodeClassifier(inputs, [], [0] * 4, decision), machines, True, undamaged, card
-    )
+    model = Model(chain, thresholds, NodeClassifier(inputs, [], [0] * 4, decision), machines, True, undamaged, card)
     reduced = compact(machines, features, _centres_within(recipe.budget_bytes, model), recipe.seed)
-    return replace(
-        model, classifier=NodeClassifier(inputs, *to_banks([reduced], inputs, compact=True), decision)
-    )
+    return replace(model, classifier=NodeClassifier(inputs, *to_banks([reduced], inputs, compact=True), decision))
 
 
 def _fit_machines(
@@ -142,7 +132,5 @@ def _centres_within(budget_bytes: int, model: Model) -> int:
         ).node_bytes
 
     if budget_bytes < size(_FEWEST_CENTRES):
-        raise PierwatchError(
-            f"a budget of {budget_bytes} bytes is too small; this model needs {size(_FEWEST_CENTRES)}"
-        )
+        raise PierwatchError(f"a budget of {budget_bytes} bytes is too small; this model needs {size(_FEWEST_CENTRES)}")
     return (budget_bytes - size(0)) // (size(1) - size(0))

@@ -89,9 +89,7 @@ class Trial:
             gradient = weights - curvature * ((np.clip(shortfall, 0, 2 * corner) * signs) @ rows)
             in_corner = rows[(shortfall > 0) & (shortfall < 2 * corner)]
             hessian = (in_corner.T @ in_corner).astype(np.float64) * curvature
-            hessian[np.diag_indices_from(hessian)] = (
-                hessian.diagonal() * 1.00002 + 1
-            )  # covers float32's rounding
+            hessian[np.diag_indices_from(hessian)] = hessian.diagonal() * 1.00002 + 1  # covers float32's rounding
             factor = scipy.linalg.cho_factor(hessian, overwrite_a=True, check_finite=False)
             direction = -scipy.linalg.cho_solve(factor, gradient, check_finite=False)
             change = rows @ direction.astype(np.float32)

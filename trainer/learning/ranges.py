@@ -26,9 +26,7 @@ def trained_ranges(
     return [Input(name, *row) for name, row in zip(names, words, strict=True)]
 
 
-def with_physical_limits(
-    decision: Decision, measured: Measurements, undamaged: NDArray[np.bool_]
-) -> Decision:
+def with_physical_limits(decision: Decision, measured: Measurements, undamaged: NDArray[np.bool_]) -> Decision:
     """Add the shaking too weak to matter, and the sway too small to come from this column.
 
     The first is half the lowest peaks of any run that damaged it. The second is half the least sway that

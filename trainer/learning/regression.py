@@ -32,17 +32,13 @@ class FoldedRidge:
         self._parts = [columns[mask] for mask in self._masks]
         target = target * self._root_weights
         self._grams = np.array([part.T @ part for part in self._parts])
-        self._moments = np.array(
-            [part.T @ target[mask] for part, mask in zip(self._parts, self._masks, strict=True)]
-        )
+        self._moments = np.array([part.T @ target[mask] for part, mask in zip(self._parts, self._masks, strict=True)])
         self._gram, self._moment = self._grams.sum(axis=0), self._moments.sum(axis=0)
 
     def held_out(self, ridge: float) -> NDArray[np.floating]:
         """Each row's prediction from the other folds."""
         predicted = np.zeros(len(self._root_weights))
-        for part, mask, gram, moment in zip(
-            self._parts, self._masks, self._grams, self._moments, strict=True
-        ):
+        for part, mask, gram, moment in zip(self._parts, self._masks, self._grams, self._moments, strict=True):
             predicted[mask] = part @ self._solve(self._gram - gram, self._moment - moment, ridge)
         return predicted / self._root_weights
 
@@ -51,9 +47,7 @@ class FoldedRidge:
         solution = self._solve(self._gram, self._moment, ridge)
         return solution[:-1], float(solution[-1] * _BIAS_SCALE)
 
-    def _solve(
-        self, gram: NDArray[np.floating], moment: NDArray[np.floating], ridge: float
-    ) -> NDArray[np.floating]:
+    def _solve(self, gram: NDArray[np.floating], moment: NDArray[np.floating], ridge: float) -> NDArray[np.floating]:
         penalised = gram + ridge * len(self._root_weights) * np.eye(len(gram))
         return scipy.linalg.cho_solve(scipy.linalg.cho_factor(penalised, check_finite=False), moment)
 
@@ -73,9 +67,7 @@ def fit_drift(
         for ridge in _RIDGES:
             predicted = problem.held_out(ridge)
             coefficients, intercept = problem.fit(ridge)
-            machine = Machine(
-                gamma, np.ones(rows.shape[1]), centres, coefficients[:, None], np.array([intercept])
-            )
+            machine = Machine(gamma, np.ones(rows.shape[1]), centres, coefficients[:, None], np.array([intercept]))
             candidates.append((float(weights @ np.abs(predicted - log2_drift)), machine, predicted))
     _, machine, predicted = min(candidates, key=lambda candidate: candidate[0])
     return machine, predicted

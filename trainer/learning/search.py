@@ -48,9 +48,7 @@ def minimise(
                 logs = logs + random.normal(0, 2 * _GRID, dimensions)
             tried[point] = loss(point)
             # On a log scale the process attends to the valley, not to the plateau of useless machines.
-            optimizer.tell(
-                np.log10(point).round(6).tolist(), np.log(tried[point] + 0.005), fit=trial < trials - 1
-            )
+            optimizer.tell(np.log10(point).round(6).tolist(), np.log(tried[point] + 0.005), fit=trial < trials - 1)
     return list(tried.items())
 
 

@@ -37,9 +37,7 @@ def kernel_scales(features: NDArray[np.floating], names: Sequence[str]) -> NDArr
     deviations = np.maximum(features.std(axis=0), 0.01)
     if not set(names) & set(DRIFT_FEATURES):
         return deviations
-    return np.array(
-        [_OCTAVES.get(name, 4 * deviation) for name, deviation in zip(names, deviations, strict=True)]
-    )
+    return np.array([_OCTAVES.get(name, 4 * deviation) for name, deviation in zip(names, deviations, strict=True)])
 
 
 def rank_etas(

@@ -35,9 +35,7 @@ class Tuned:
             "C": self.cost,
             "gamma": self.gamma,
             "cv_loss": self.loss,
-            "on_bound": [
-                name for name, value in (("C", self.cost), ("gamma", self.gamma)) if on_bound(value)
-            ],
+            "on_bound": [name for name, value in (("C", self.cost), ("gamma", self.gamma)) if on_bound(value)],
             "trials": [{"point": list(point), "cv_loss": loss} for point, loss in self.trials],
         }
 
@@ -55,9 +53,7 @@ def choose(values: NDArray[np.floating]) -> NDArray[np.intp]:
 class Tuner:
     """Tunes machines on the same rows and folds. Of very many rows it uses a sample, with C raised to match."""
 
-    def __init__(
-        self, rows: NDArray[np.floating], folds: NDArray[np.intp], seed: int, rank: int = RANK
-    ) -> None:
+    def __init__(self, rows: NDArray[np.floating], folds: NDArray[np.intp], seed: int, rank: int = RANK) -> None:
         self.sample = np.sort(np.random.default_rng(seed).permutation(len(rows))[:_MOST_ROWS])
         self.kernel = LowRankKernel(rows[self.sample], rank, seed)
         self._folds, self._seed, self._row_weight = folds[self.sample], seed, len(rows) / len(self.sample)
@@ -68,9 +64,7 @@ class Tuner:
         tuned = [self._search(positive[:, None], trials, [])[0] for positive in positives.T]
         if not joint or len(tuned) == 1:
             return tuned
-        return self._search(
-            positives, trials, [tuple(value for best in tuned for value in (best.cost, best.gamma))]
-        )
+        return self._search(positives, trials, [tuple(value for best in tuned for value in (best.cost, best.gamma))])
 
     def _search(self, positives: NDArray[np.bool_], trials: int, start: list[Point]) -> list[Tuned]:
         best_loss, best_point, best_values = np.inf, (), np.zeros(positives.shape)

@@ -81,6 +81,4 @@ def _build_bank(fields: dict[str, Any]) -> Bank | WideBank:
 
 
 def _with_arrays(fields: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: np.array(value, float) if isinstance(value, list) else value for name, value in fields.items()
-    }
+    return {name: np.array(value, float) if isinstance(value, list) else value for name, value in fields.items()}

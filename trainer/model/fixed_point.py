@@ -52,9 +52,7 @@ def to_wide_bank(machine: Machine, inputs: Sequence[Input], first_head: int) -> 
         )
     centres = np.rint(machine.centres * FEATURE_ONE)
     probes = _probes(machine)
-    error = _worst_rms(
-        replace(machine, centres=centres / FEATURE_ONE).decide(probes) - machine.decide(probes)
-    )
+    error = _worst_rms(replace(machine, centres=centres / FEATURE_ONE).decide(probes) - machine.decide(probes))
     if error > _WORST_ALLOWED:
         raise PierwatchError(
             f"in fixed point this SVM's decision values would be off by {error:.2g}; fit it with a smaller C"
@@ -114,9 +112,7 @@ def _to_bank(machine: Machine, inputs: Sequence[Input], first_head: int) -> tupl
         errors = probe_kernel @ weights / (HEAD_ONE * 2.0**product_shift) - at_probes
         error = _worst_rms(errors)
         if error < least_error:
-            best = Bank(
-                first_head, distance_shift, product_shift, gains.tolist(), centres.astype(np.int16), weights
-            )
+            best = Bank(first_head, distance_shift, product_shift, gains.tolist(), centres.astype(np.int16), weights)
             least_error = error
         if error < _TOLERANCE:
             break
@@ -134,9 +130,7 @@ def _grid(machine: Machine, spans: NDArray[np.int_]) -> tuple[int, NDArray[np.in
     return None
 
 
-def _round_weights(
-    weights: NDArray[np.floating], root: NDArray[np.floating]
-) -> tuple[NDArray[np.int16], int] | None:
+def _round_weights(weights: NDArray[np.floating], root: NDArray[np.floating]) -> tuple[NDArray[np.int16], int] | None:
     """16-bit weights and the shift that brings their products to Q12, unless their sum could overflow.
 
     Each weight makes up for the rounding of those before it (Babai's method, on the kernel's Cholesky root).

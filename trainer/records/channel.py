@@ -66,8 +66,7 @@ class Trace:
         peak_m_s2 = self.peak_m_s2
         if peak_m_s2 > limit_m_s2:
             raise PierwatchError(
-                f"{self.channel.label} peaks at {peak_m_s2:.4g} m/s2, which no earthquake produces; "
-                "check its units"
+                f"{self.channel.label} peaks at {peak_m_s2:.4g} m/s2, which no earthquake produces; check its units"
             )
 
     @property

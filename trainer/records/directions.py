@@ -46,9 +46,7 @@ def check_horizontal_pair(first: Channel, second: Channel) -> None:
     """Refuse two channels that are known not to be horizontal and at right angles."""
     for channel in (first, second):
         if is_vertical(channel):
-            raise PierwatchError(
-                f"{channel.label} is vertical ({channel.direction}); give two horizontal components"
-            )
+            raise PierwatchError(f"{channel.label} is vertical ({channel.direction}); give two horizontal components")
     angle_deg = angle_between_deg(first, second)
     if angle_deg is not None and abs(angle_deg - 90) > TOLERANCE_DEG:
         raise PierwatchError(

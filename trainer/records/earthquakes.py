@@ -30,8 +30,6 @@ def recorded_earthquake(channel: Channel) -> str | None:
 
 def one_spelling(keys: Sequence[str]) -> list[str]:
     """Make keys that differ only in case, spacing or punctuation equal, whatever their order."""
-    plain = [
-        " ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", key).casefold())) or key for key in keys
-    ]
+    plain = [" ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", key).casefold())) or key for key in keys]
     spellings = {folded: key for key, folded in sorted(zip(keys, plain, strict=True))}
     return [spellings[folded] for folded in plain]

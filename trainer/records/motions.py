@@ -54,9 +54,7 @@ def read_ground_motions(folder: PathLike, units: str | None = None) -> list[Grou
         else:
             motions = _paired_by_header(os.fspath(folder), read_files(files, options), options)
     if not motions:
-        raise PierwatchError(
-            f"{folder} holds no ground motions; give a folder of pairs, such as PEER .AT2 files"
-        )
+        raise PierwatchError(f"{folder} holds no ground motions; give a folder of pairs, such as PEER .AT2 files")
     motions.sort(key=lambda motion: re.sub(r"\d+", lambda digits: digits[0].zfill(12), motion.name))
     earthquakes = one_spelling([motion.earthquake for motion in motions])
     seen = Counter[str]()
@@ -152,9 +150,6 @@ def _motion(components: Sequence[Channel], options: ReadOptions) -> GroundMotion
 
 def _shared_name(first: PurePath, second: PurePath) -> str:
     """What the two files' names have in common, less a three-digit bearing."""
-    stems = [
-        path.stem if first.stem == second.stem else re.sub(r"\d{3}$", "", path.stem)
-        for path in (first, second)
-    ]
+    stems = [path.stem if first.stem == second.stem else re.sub(r"\d{3}$", "", path.stem) for path in (first, second)]
     shared = takewhile(lambda pair: pair[0] == pair[1], zip(*stems, strict=False))
     return "".join(letter for letter, _ in shared).rstrip("-_. ") or first.stem

@@ -64,11 +64,7 @@ def _default_choice(label: str, channels: Sequence[Channel], joined: bool) -> li
     in_order = (joined or len(set(files)) == 1) and all(
         channel.nameless or files.count(channel.file) == 1 for channel in channels
     )
-    if (
-        len(channels) == 4
-        and in_order
-        and all(its in (None, r) for its, r in zip(roles, CHANNEL_NAMES, strict=True))
-    ):
+    if len(channels) == 4 and in_order and all(its in (None, r) for its, r in zip(roles, CHANNEL_NAMES, strict=True)):
         return list(channels)
     missing = [role for role, found in zip(CHANNEL_NAMES, usable, strict=True) if not found]
     if len(channels) < 4:

@@ -32,9 +32,7 @@ class Grid:
         return np.interp(np.arange(count) * self.dt_s, self.uneven_s, samples)
 
 
-def even_grid(
-    label: str, times_s: Samples, given_dt_s: float | None = None, bridged_s: float = BRIDGED_GAP_S
-) -> Grid:
+def even_grid(label: str, times_s: Samples, given_dt_s: float | None = None, bridged_s: float = BRIDGED_GAP_S) -> Grid:
     """Find the step of a time column. Rounded times are even; gaps and reversals are refused."""
     check_samples(label, len(times_s))
     if not np.isfinite(times_s).all():

@@ -134,9 +134,7 @@ def rayleigh_factors(damping: Damping, first_period_s: float) -> tuple[float, fl
 
 
 def cannot_stand(bridge: Bridge) -> PierwatchError:
-    return PierwatchError(
-        f"bridge {bridge.name} does not stand under its own weight; check its sizes and units"
-    )
+    return PierwatchError(f"bridge {bridge.name} does not stand under its own weight; check its sizes and units")
 
 
 def check_not_crushed(bridge: Bridge, shortening_m: float) -> None:

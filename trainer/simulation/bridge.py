@@ -115,9 +115,7 @@ class ElasticPlastic(Table):
 
 class ShearKey(Table):
     law: Literal["shear-key"]
-    displacements_m: Annotated[
-        tuple[Annotated[Number, Field(gt=0, le=3)], ...], Field(min_length=3, max_length=3)
-    ]
+    displacements_m: Annotated[tuple[Annotated[Number, Field(gt=0, le=3)], ...], Field(min_length=3, max_length=3)]
     forces_kn: Annotated[tuple[SpringForce, ...], Field(min_length=3, max_length=3)]
     pinch_displacement: Fraction = 0.8
     pinch_force: Fraction = 0.1

@@ -89,9 +89,7 @@ class Frame:
     def _add_deck(self) -> None:
         deck, count = self.bridge.deck, self.bridge.mesh.elements_per_span
         density = self.bridge.concrete.density_kg_m3
-        stations_m = np.interp(
-            range(2 * count + 1), [0, count, 2 * count], [-deck.spans_m[0], 0, deck.spans_m[1]]
-        )
+        stations_m = np.interp(range(2 * count + 1), [0, count, 2 * count], [-deck.spans_m[0], 0, deck.spans_m[1]])
         tributary_m = np.convolve(np.diff(stations_m), [0.5, 0.5])
         mass_kg_m = density * deck.area_m2 + 1000 * deck.added_mass_t_m
         gyration_m2 = (deck.vertical_inertia_m4 + deck.plan_inertia_m4) / deck.area_m2

@@ -84,8 +84,6 @@ def open_journal(dataset: Path) -> Iterator[Journal]:
                     path.unlink()
     except sqlite3.Error as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-            raise PierwatchError(
-                f"another campaign is writing {dataset}; wait, or name another file"
-            ) from error
+            raise PierwatchError(f"another campaign is writing {dataset}; wait, or name another file") from error
         fix = "" if isinstance(error, sqlite3.OperationalError) else "; delete it to start again"
         raise PierwatchError(f"{path}: {error}{fix}") from error

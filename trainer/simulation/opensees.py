@@ -207,9 +207,7 @@ def define_material(
         case ShearKey():
             points = np.column_stack([np.multiply(law.forces_kn, to_n), law.displacements_m]).ravel()
             pinching = (law.pinch_displacement, law.pinch_force)
-            ops.uniaxialMaterial(
-                "Hysteretic", tag, *points.tolist(), *(-points).tolist(), *pinching, 0.0, 0.0
-            )
+            ops.uniaxialMaterial("Hysteretic", tag, *points.tolist(), *(-points).tolist(), *pinching, 0.0, 0.0)
         case Bearing():
             # The pad reaches a nanometre past zero, so that it bears in the first gravity step.
             closures = np.array([10.0, max(law.stem_wall_gap_m, 1e-9), -1e-9, -10.0])

@@ -56,9 +56,7 @@ def plan_cases(
             for angle in angles[(motion + rank) % min(stride, len(angles)) :: stride]:
                 cases.append(Case(f"{label} angle={angle:g}", motion, scale, angle, pgv))
             if len(cases) > MAX_RUNS:
-                raise PierwatchError(
-                    f"that is over {MAX_RUNS:,} analyses; use fewer motions, levels or angles"
-                )
+                raise PierwatchError(f"that is over {MAX_RUNS:,} analyses; use fewer motions, levels or angles")
     return cases
 
 

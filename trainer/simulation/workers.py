@@ -44,9 +44,7 @@ def run_tasks(
     options: dict[str, Any] = {"return_as": "generator_unordered", "batch_size": 1, "max_nbytes": None}
     with joblib.parallel_config(backend) if scheduler is None else _cluster(scheduler):
         try:
-            yield from cast(
-                Iterator[list[tuple[bytes, Outcome]]], joblib.Parallel(jobs or -1, **options)(calls)
-            )
+            yield from cast(Iterator[list[tuple[bytes, Outcome]]], joblib.Parallel(jobs or -1, **options)(calls))
         except BrokenExecutor as error:
             raise PierwatchError("a worker process died; run the same command again to resume") from error
 

@@ -71,9 +71,7 @@ def _study_task(
 
     tuned = Tuner(standardised(is_test)[~is_test], folds, seed).tune(positives[~is_test], trials, joint=True)
     points = [(best.cost, best.gamma) for best in tuned]
-    untuned = 10 ** np.random.default_rng([seed, len(labels)]).uniform(
-        -LOG10_BOUND, LOG10_BOUND, (len(points), 2)
-    )
+    untuned = 10 ** np.random.default_rng([seed, len(labels)]).uniform(-LOG10_BOUND, LOG10_BOUND, (len(points), 2))
     predicted = predict(is_test, points)
     return {
         "etas": list(etas),

@@ -54,9 +54,7 @@ def study_densities(weak: Dataset, dataset: Dataset, seed: int) -> list[DensityS
     reference, hazards = measure(weak, None), {}
     for level in HAZARD_PGV_M_S:
         runs = [at for at, run in enumerate(dataset.runs) if run.pgv_m_s == level and run.angle_deg == 0]
-        hazards[level] = measure(
-            dataset, np.random.default_rng(seed).permutation(runs)[:_MOTIONS_A_HAZARD].tolist()
-        )
+        hazards[level] = measure(dataset, np.random.default_rng(seed).permutation(runs)[:_MOTIONS_A_HAZARD].tolist())
     return [
         DensityStudy(
             fit_density(eta, _ratios(reference, eta), seed),

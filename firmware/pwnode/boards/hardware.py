@@ -24,9 +24,7 @@ class Board:
 
     def __init__(self, config: "Any") -> None:
         if sys.platform in ("rp2", "esp32") and sys.platform != config.PLATFORM:
-            raise ValueError(
-                f"the config has the pins of an {config.PLATFORM}, but this is an {sys.platform}"
-            )
+            raise ValueError(f"the config has the pins of an {config.PLATFORM}, but this is an {sys.platform}")
         self.console = Console(config.CONSOLE_BUFFER_BYTES)
         self.in_service = not machine.Pin(config.SERVICE_PIN, machine.Pin.IN, machine.Pin.PULL_UP).value()
         self.buses = [_bus(config.SPI_HZ, *wiring) for wiring in (config.GROUND_SPI, config.TOP_SPI)]
@@ -45,9 +43,7 @@ class Board:
             self._watchdog.feed()
 
 
-def _bus(
-    hz: int, number: int, sck: int, mosi: int, miso: int, select: int
-) -> "tuple[machine.SPI, machine.Pin]":
+def _bus(hz: int, number: int, sck: int, mosi: int, miso: int, select: int) -> "tuple[machine.SPI, machine.Pin]":
     chip_select = machine.Pin(select, machine.Pin.OUT, value=1)
     spi = machine.SPI(
         number, hz, polarity=0, phase=0, sck=machine.Pin(sck), mosi=machine.Pin(mosi), miso=machine.Pin(miso)

@@ -106,8 +106,6 @@ def report(drift: ptr32, curves: object, features: ptr32, first: int) -> object:
     for at in range(_BANDS + 2):
         features[first + at] = ((int(log2_q16(curves, drift[_SQUARED_PEAKS + at] + 1)) >> 1) + unit + 8) >> 4
     unit = ((drift[_LOG_NOISE_UNIT] + _HALF) & _MASK) - _HALF
-    features[first + _BANDS + 2] = (
-        int(log2_q16(curves, drift[_NOISE] + drift[_NOISE_FLOOR])) + unit + 8
-    ) >> 4
+    features[first + _BANDS + 2] = (int(log2_q16(curves, drift[_NOISE] + drift[_NOISE_FLOOR])) + unit + 8) >> 4
     for at in range(_NOISE, WORDS):
         drift[at] = 0

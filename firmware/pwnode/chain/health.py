@@ -30,9 +30,7 @@ def watch(health: ptr32, step: ptr32, loud: int) -> object:
         own = ptr32(uint(health) + (channel << 2))
         sustained = own[_SUSTAINED]
         # Most steps are plainly alive and plainly below the peak, and need no closer look.
-        ceiling = (
-            column[0] | column[4] | column[8] | column[12] | column[16] | column[20] | column[24] | column[28]
-        )
+        ceiling = column[0] | column[4] | column[8] | column[12] | column[16] | column[20] | column[24] | column[28]
         travel = column[0] - column[28]
         sign = travel >> 31
         travel = (travel ^ sign) - sign

@@ -41,9 +41,7 @@ def condition(window: ptr32, step: ptr32) -> int:
     for channel in range(4):
         column = ptr32(uint(step) + (channel << 2))
         own = ptr32(uint(window) + (channel << 2))
-        total = (
-            column[0] + column[4] + column[8] + column[12] + column[16] + column[20] + column[24] + column[28]
-        )
+        total = column[0] + column[4] + column[8] + column[12] + column[16] + column[20] + column[24] + column[28]
         if age == 0:
             own[OFFSET_SUMS] = total << 7
             own[_BASELINE_SUMS] = total << 4

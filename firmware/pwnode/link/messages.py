@@ -34,9 +34,7 @@ class Refusal(Exception):
 
 def pack_event(event: Event) -> bytes:
     words = event.peaks + event.decisions + event.probabilities + event.features
-    head = struct.pack(
-        _EVENT, event.verdict, len(event.features), event.flags, event.start_sample, event.samples
-    )
+    head = struct.pack(_EVENT, event.verdict, len(event.features), event.flags, event.start_sample, event.samples)
     return head + struct.pack(f"<{len(words)}i", *words)
 
 

@@ -24,9 +24,7 @@ def unpack_request(layout: str, payload: bytes) -> "tuple[int, ...]":
 class Server:
     """`field_handlers` maps further kinds of request to functions from payload to reply."""
 
-    def __init__(
-        self, model: "Any", console: Console, field_handlers: "dict[int, Callable[[bytes], bytes]]"
-    ) -> None:
+    def __init__(self, model: "Any", console: Console, field_handlers: "dict[int, Callable[[bytes], bytes]]") -> None:
         self.console = console
         window_bytes = console.buffer_bytes
         line_bytes = min(window_bytes, _LONGEST_LINE_BYTES)

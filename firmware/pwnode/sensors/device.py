@@ -7,9 +7,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from machine import SPI, Pin
 
-ZERO = (
-    0x80000  # drivers give 20-bit counts plus this, because viper's loads of negative words are not portable
-)
+ZERO = 0x80000  # drivers give 20-bit counts plus this, because viper's loads of negative words are not portable
 LOST = -1
 
 

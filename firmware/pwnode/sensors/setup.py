@@ -14,9 +14,7 @@ def build_sampler(config: "Any", model: "Any", buses: "Any") -> Sampler:
     wired = (config.SENSOR.lower(), config.RANGE_G, config.RATE_HZ)
     trained = (model.SENSOR, model.RANGE_G, model.RATE_HZ)
     if wired != trained:
-        raise ValueError(
-            f"the model was trained for {_describe(*trained)}, but the config has {_describe(*wired)}"
-        )
+        raise ValueError(f"the model was trained for {_describe(*trained)}, but the config has {_describe(*wired)}")
     mountings = (("ground", orientation(config.GROUND_AXES)), ("top", orientation(config.TOP_AXES)))
     if not buses:
         return Sampler([], model.RATE_HZ)
@@ -26,9 +24,7 @@ def build_sampler(config: "Any", model: "Any", buses: "Any") -> Sampler:
     for (name, axes), (spi, select) in zip(mountings, buses):
         sensor = driver(model.SENSOR)(spi, select, model.RANGE_G, model.RATE_HZ)
         if abs(sensor.counts_per_g / model.COUNTS_PER_G - 1) > 0.005:
-            raise ValueError(
-                f"the model expects {model.COUNTS_PER_G} counts per g, not {sensor.counts_per_g}"
-            )
+            raise ValueError(f"the model expects {model.COUNTS_PER_G} counts per g, not {sensor.counts_per_g}")
         tracks.append(Track(name, sensor, axes, round(model.COUNTS_PER_G)))
     return Sampler(tracks, model.RATE_HZ)
 

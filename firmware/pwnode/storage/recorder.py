@@ -91,8 +91,7 @@ class Recorder:
             file.write(WAVEFORM_HEADER)
             written = 0
             while written < LONGEST_WAVEFORM_CHUNKS and (
-                entry is self.recording
-                or written * CHUNK_SAMPLES < entry.lead_in_samples + entry.event.samples
+                entry is self.recording or written * CHUNK_SAMPLES < entry.lead_in_samples + entry.event.samples
             ):
                 chunk = self._tape.read(first_chunk + written)
                 if chunk is None:

@@ -16,9 +16,7 @@ def draw_density(
 ) -> None:
     """The regions that hold 50, 90 and 99 % of the reference runs, with rows of (R_x, R_y) marked on them."""
     margin = 3 * undamaged.bandwidths
-    sides = np.linspace(
-        undamaged.sources.min(axis=0) - margin, undamaged.sources.max(axis=0) + margin, _GRID_POINTS
-    )
+    sides = np.linspace(undamaged.sources.min(axis=0) - margin, undamaged.sources.max(axis=0) + margin, _GRID_POINTS)
     grid = np.stack(np.meshgrid(*sides.T), axis=-1) @ np.linalg.inv(undamaged.unmixing).T + undamaged.mean
     density = undamaged.density(grid.reshape(-1, 2)).reshape(grid.shape[:2])
     for share in _SHARES:
@@ -32,9 +30,7 @@ def draw_density(
             alpha=0.22,
         )
     points = np.reshape(ratios, (-1, 2))
-    axes.plot(
-        *points.T, "o", color=colour, markersize=marker_size, markeredgecolor="white", markeredgewidth=0.5
-    )
+    axes.plot(*points.T, "o", color=colour, markersize=marker_size, markeredgecolor="white", markeredgewidth=0.5)
     axes.use_sticky_edges = False
     axes.margins(0.06)
     axes.set(xlabel=f"R_{undamaged.eta:g} along the deck (x)", ylabel=f"R_{undamaged.eta:g} across it (y)")

@@ -79,14 +79,9 @@ def draw_verdicts_by_drift(axes: Axes, evaluation: Evaluation, thresholds: Thres
     """The share of each verdict in bins of true drift, which meet at the thresholds."""
     damage, collapse = thresholds.damage, thresholds.collapse
     between = np.geomspace(damage, collapse, 9)
-    edges = np.concatenate(
-        [damage * 2 ** (np.arange(-4, 0) / 4), between, collapse * 2 ** (np.arange(1, 4) / 4)]
-    )
+    edges = np.concatenate([damage * 2 ** (np.arange(-4, 0) / 4), between, collapse * 2 ** (np.arange(1, 4) / 4)])
     counts = np.array(
-        [
-            np.histogram(evaluation.drift_ratios[evaluation.verdicts == at], edges)[0]
-            for at in range(len(VERDICTS))
-        ]
+        [np.histogram(evaluation.drift_ratios[evaluation.verdicts == at], edges)[0] for at in range(len(VERDICTS))]
     )
     shares = counts / np.maximum(counts.sum(axis=0), 1)
     for verdict, share, top in zip(VERDICTS, shares, shares.cumsum(axis=0), strict=True):
@@ -108,9 +103,7 @@ def draw_calibration(axes: Axes, evaluation: Evaluation) -> None:
     for label, name in enumerate(CLASS_NAMES):
         stated = evaluation.probabilities[given, label]
         bins = np.digitize(stated, [0.05, 0.25, 0.5, 0.75, 0.95])
-        _draw_shares(
-            axes, stated, evaluation.labels[given] == label, bins, CLASS_COLOURS[name], CLASS_LABELS[name]
-        )
+        _draw_shares(axes, stated, evaluation.labels[given] == label, bins, CLASS_COLOURS[name], CLASS_LABELS[name])
     axes.set(xlabel="Stated probability", ylabel="How often true")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     legend_above(axes, 3)

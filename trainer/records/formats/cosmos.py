@@ -48,9 +48,7 @@ def _header(label: str, text: str, kind: str) -> Header:
     values = fixed_width(label, filled_lines(text[intro.end() :]), *map(int, intro.groups()))
     placeholder = find(rf"unknown/unspecified: *({NUMBER})", text)
     unknown = float(placeholder[1]) if placeholder else -999
-    return {
-        at: value for at, value in enumerate(values.tolist(), 1) if value != unknown and abs(value) < 1e30
-    }
+    return {at: value for at, value in enumerate(values.tolist(), 1) if value != unknown and abs(value) < 1e30}
 
 
 def _channel(label: str, text: str) -> Channel | None:

@@ -67,9 +67,7 @@ def _channel(label: str, text: str) -> Channel:
 
 
 def _start_s(header: str) -> float | None:
-    stamp = find(
-        r"(?:START|TRIGGER) TIME: *(\d+)/ ?(\d+)/ ?(\d+),? +(\d+): ?(\d+): ?(\d*\.?\d+) *(\w*)", header
-    )
+    stamp = find(r"(?:START|TRIGGER) TIME: *(\d+)/ ?(\d+)/ ?(\d+),? +(\d+): ?(\d+): ?(\d*\.?\d+) *(\w*)", header)
     if not stamp:
         return None
     month, day, year, hour, minute, second, zone = stamp.groups()

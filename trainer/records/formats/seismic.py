@@ -114,9 +114,7 @@ def _channel(label: str, traces: list[Any], inventories: Sequence[Any]) -> Chann
 def _with_knet_header(channel: Channel, stats: Any) -> Channel:
     expected = round(stats.knet.duration * stats.sampling_rate)
     if stats.npts < expected:
-        raise PierwatchError(
-            f"{channel.file}: ends after {stats.npts} of its {expected} samples; the file is cut off"
-        )
+        raise PierwatchError(f"{channel.file}: ends after {stats.npts} of its {expected} samples; the file is cut off")
     # KiK-net's borehole and surface sensors end in 1 and 2.
     recording = f"{stats.station} {stats.channel[2:]} {stats.knet.evot}"
     return replace(channel, unit_m_s2=stats.calib, recording=recording)

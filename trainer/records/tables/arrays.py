@@ -44,12 +44,8 @@ def read(file: InputFile, options: ReadOptions) -> list[Channel]:
             histories += [(_column_name(name, at, len(columns)), values) for at, values in enumerate(columns)]
         else:
             histories.append((name, array))
-    histories = [
-        (name, values) for name, values in histories if values.ndim == 1 and values.dtype.kind in "fiu"
-    ]
-    if len({len(values) for _, values in histories}) != 1 or any(
-        step.dtype.kind not in "fiu" for step in steps
-    ):
+    histories = [(name, values) for name, values in histories if values.ndim == 1 and values.dtype.kind in "fiu"]
+    if len({len(values) for _, values in histories}) != 1 or any(step.dtype.kind not in "fiu" for step in steps):
         raise PierwatchError(f"{file.label} must hold real numbers, in columns of one length")
     check_samples(file.label, len(histories[0][1]))
     check_limit(file.label, len(histories) * len(histories[0][1]), MAX_TABLE_VALUES, "values")

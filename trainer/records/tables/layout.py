@@ -56,9 +56,7 @@ def find_layout(label: str, lines: Sequence[str]) -> Layout:
 
     def headings_at(at: int) -> list[Heading]:
         line = head[at].lstrip("#% ")
-        cells = (
-            split_cells(line, delimiter) if delimiter else re.findall(r"\S+(?: ?[(\[].{0,40}?[)\]])?", line)
-        )
+        cells = split_cells(line, delimiter) if delimiter else re.findall(r"\S+(?: ?[(\[].{0,40}?[)\]])?", line)
         return [Heading.parse(cell[:MAX_HEADING_CHARACTERS]) for cell in cells[:MAX_COLUMNS]]
 
     # Details of the export, numbers among them, may stand above the headings.
@@ -73,9 +71,7 @@ def find_layout(label: str, lines: Sequence[str]) -> Layout:
         raise _no_numbers(label, list(head.values()))
     preamble = [at for at in rows if at < first_row]
     if header is None:
-        if 2 * values <= sum(map(bool, example)) or any(
-            cell.count(".") and not is_value(cell) for cell in example
-        ):
+        if 2 * values <= sum(map(bool, example)) or any(cell.count(".") and not is_value(cell) for cell in example):
             raise _not_a_table(label)
         fitting = [at for at in preamble if len(headings_at(at)) == width and not _is_units(headings_at(at))]
         header = fitting[-1] if fitting else None
@@ -103,9 +99,7 @@ def _share(cells: list[str]) -> float:
 
 def _is_one_stamp(cell: str) -> bool:
     rest = TIME_OF_DAY.split(cell)
-    return bool(re.fullmatch(r"[A-Za-z. ]*([-+]\d\d:?\d\d)?", rest[-1])) and not re.search(
-        r"[;\t|]|,\S", rest[0]
-    )
+    return bool(re.fullmatch(r"[A-Za-z. ]*([-+]\d\d:?\d\d)?", rest[-1])) and not re.search(r"[;\t|]|,\S", rest[0])
 
 
 def _names_channels(headings: list[Heading], example: list[str]) -> bool:
@@ -128,9 +122,7 @@ def _with_units(label: str, heading: Heading, units: str) -> Heading:
         return heading
     size = time_unit_s if heading.is_time else acceleration_unit_m_s2
     if is_unit(heading.units) and size(heading.units) != size(units):
-        raise PierwatchError(
-            f"{label}: column {heading.text!r} has {units!r} in the row of units; make the two agree"
-        )
+        raise PierwatchError(f"{label}: column {heading.text!r} has {units!r} in the row of units; make the two agree")
     return replace(heading, units=units)
 
 

@@ -25,9 +25,7 @@ class Row:
     fault: str | None
 
 
-def read_listing(
-    file: InputFile, spellings: Mapping[str, str], required: Sequence[Sequence[str]]
-) -> list[Row]:
+def read_listing(file: InputFile, spellings: Mapping[str, str], required: Sequence[Sequence[str]]) -> list[Row]:
     """The rows under the first line that has a column from each group in `required`.
 
     `spellings` maps headings, in lower case and run together, to the names that the caller uses.
@@ -66,11 +64,7 @@ def _rows(
     for line, raw in numbered:
         cells = [cell.strip() for cell in raw]
         if any(cells):
-            fault = (
-                "more cells than headings; put quotes around cells with commas"
-                if any(cells[width:])
-                else None
-            )
+            fault = "more cells than headings; put quotes around cells with commas" if any(cells[width:]) else None
             rows.append(Row(line, dict.fromkeys(known, "") | dict(zip(names, cells, strict=False)), fault))
     if not rows:
         raise PierwatchError(f"{label} has headings but no rows")

@@ -92,11 +92,7 @@ class _Table:
             time = unread[:1]  # so that its first cell is reported
         sensors = [at for at in wanted if at not in times + stamped + time]
         placed = [at for at in sensors if layout.headings[at].role]
-        if (
-            time
-            and not options.channels
-            and {layout.headings[at].role for at in placed} == set(CHANNEL_NAMES)
-        ):
+        if time and not options.channels and {layout.headings[at].role for at in placed} == set(CHANNEL_NAMES):
             sensors = placed
         self._parts: dict[int, list[Samples]] = {at: [] for at in sorted(time + sensors)}
         self._faults: dict[int, str] = {}
@@ -176,9 +172,7 @@ class _Table:
         """A file may lack its last line end, but 1.5e-05 cut to 1.5 would be a spike."""
         last_cells = [split_cells(line, self._layout.delimiter)[-1] for line in lines[-20:] if line.strip()]
         if NUMERIC.fullmatch(last_cells[-1]) and ends_mid_number(last_cells):
-            raise PierwatchError(
-                f"{self._label}: line {self._next_line} ends inside a number; the file is cut off"
-            )
+            raise PierwatchError(f"{self._label}: line {self._next_line} ends inside a number; the file is cut off")
 
     def columns(self) -> list[Column]:
         """Hand over what was gathered."""

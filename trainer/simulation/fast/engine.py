@@ -103,10 +103,7 @@ class FastEngine(Engine):
         damping = mass_damping * linear.mass + stiffness_damping * linear.stiffness
         per_mass = 1 / (linear.mass + alpha * (gamma * dt * damping + beta * dt**2 * linear.stiffness))
         flexibility = (
-            alpha
-            * beta
-            * dt**2
-            * np.einsum("im,m,jm->ij", linear.deformations, per_mass, linear.deformations)
+            alpha * beta * dt**2 * np.einsum("im,m,jm->ij", linear.deformations, per_mass, linear.deformations)
         )
         state.modes["damping"], state.modes["per_mass"] = damping, per_mass
         state.factors["linear_flexibility"] = flexibility

@@ -123,9 +123,7 @@ def _steel_branch(bar: Struct, strain: Lanes) -> tuple[Lanes, Lanes, Lanes, Lane
     if not any_lane(turning):
         return bar.origin_strain, bar.origin_stress, bar.per_reach, bar.sharpness
     heading = -bar.heading
-    overstress = (bar.stress - bar.hardening * bar.modulus * bar.strain) / (
-        bar.modulus * (1.0 - bar.hardening)
-    )
+    overstress = (bar.stress - bar.hardening * bar.modulus * bar.strain) / (bar.modulus * (1.0 - bar.hardening))
     reach = heading * bar.yield_strain - overstress
     excursion = abs(where(heading > 0.0, bar.highest, bar.lowest) - bar.strain - reach)
     sharpness = bar.r0 - bar.r0 * bar.cr1 * excursion / (bar.cr2 * bar.yield_strain + excursion)
@@ -151,9 +149,7 @@ def steel_response(bar: Struct, strain: Lanes) -> tuple[Lanes, Lanes]:
         hardening = bar.hardening * bar.modulus
         fading = share * (bar.modulus - hardening)
         secant = where(curved, hardening + fading, secant)
-        tangent = where(
-            curved, hardening + fading * where(log_p > 0.0, lesser, 1.0) / (1.0 + lesser), tangent
-        )
+        tangent = where(curved, hardening + fading * where(log_p > 0.0, lesser, 1.0) / (1.0 + lesser), tangent)
     stress = origin_stress + secant * travel
     bar.trial_strain, bar.trial_stress = strain, stress
     return stress, tangent

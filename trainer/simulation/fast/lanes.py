@@ -90,9 +90,7 @@ def _define(function: Any, operand: Any, result: Any, emit: Callable[..., Any], 
 
 def _call(builder: Any, name: str, value: Any) -> Any:
     kind = ir.FunctionType(_FLOATS, [_FLOATS])
-    return builder.call(
-        cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32"), [value]
-    )
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32"), [value])
 
 
 def _is_set(builder: Any, mask: Any) -> Any:

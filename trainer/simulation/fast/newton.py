@@ -19,9 +19,7 @@ def _block(index: int, section_parts: int) -> tuple[int, int]:
 
 
 @kernel
-def factorise(
-    factors: Struct, unknowns: Struct, parts: Struct, couplings: Struct, section_parts: int
-) -> None:
+def factorise(factors: Struct, unknowns: Struct, parts: Struct, couplings: Struct, section_parts: int) -> None:
     """Update L D L' of the total flexibility, from the first row that changed in any lane."""
     size, springs = len(unknowns), len(parts) - section_parts
     first = springs
@@ -44,9 +42,7 @@ def factorise(
             factors[part.row, other.row].scaled += flexibility * (part.share * other.share)
             if part.base_share:
                 factors[part.base_row, other.row].scaled += flexibility * (part.base_share * other.share)
-                factors[part.base_row, other.base_row].scaled += flexibility * (
-                    part.base_share * other.base_share
-                )
+                factors[part.base_row, other.base_row].scaled += flexibility * (part.base_share * other.base_share)
     for column in range(first, size):
         for row in range(column, size):
             entry = factors[row, column].scaled
@@ -98,9 +94,7 @@ def find_direction(
         change = splat(0.0)
         first, count = _block(index, section_parts)
         for offset in range(count):
-            change += couplings[index, offset].flexibility * _unbalanced_change(
-                parts[first + offset], unknowns
-            )
+            change += couplings[index, offset].flexibility * _unbalanced_change(parts[first + offset], unknowns)
         parts[index].change = where(active, change, 0.0)
 
 

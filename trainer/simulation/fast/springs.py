@@ -76,9 +76,7 @@ def _key_envelope(key: Struct, displacement: Lanes) -> tuple[Lanes, Lanes]:
 @inlined
 def _key_heading(key: Struct, displacement: Lanes) -> tuple[Lanes, Lanes]:
     """The sign of the move, and the displacement at which reloading that way starts."""
-    heading = where(
-        displacement > key.displacement, 1.0, where(displacement < key.displacement, -1.0, key.heading)
-    )
+    heading = where(displacement > key.displacement, 1.0, where(displacement < key.displacement, -1.0, key.heading))
     heading = where(heading < 0.0, -1.0, 1.0)
     unloading = (heading != key.heading) & (heading * key.force <= 0.0)
     rest = where(heading > 0.0, key.rest, key.rest_backward)
@@ -96,9 +94,7 @@ def _key_response(key: Struct, displacement: Lanes) -> tuple[Lanes, Lanes]:
     pinch_force = key.pinch_force * target
     pinch = rest + (furthest - (target - pinch_force) / key.stiffness - rest) * key.pinch_displacement
     slipping = position < pinch
-    slope = where(slipping, pinch_force, target - pinch_force) / where(
-        slipping, pinch - rest, furthest - pinch
-    )
+    slope = where(slipping, pinch_force, target - pinch_force) / where(slipping, pinch - rest, furthest - pinch)
     slope = where(position <= rest, 0.0, slope)
     reloading = where(position <= rest, 0.0, pinch_force + slope * (position - pinch))
     elastic = heading * (key.force + key.stiffness * (displacement - key.displacement))

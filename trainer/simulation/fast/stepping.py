@@ -119,9 +119,7 @@ def _load_springs(springs: Struct, parts: Struct, couplings: Struct) -> None:
     first = len(parts) - len(springs)
     for index in range(len(springs)):
         part = parts[first + index]
-        part.resistance, couplings[first + index, 0].stiffness = spring_response(
-            springs[index], part.deformation
-        )
+        part.resistance, couplings[first + index, 0].stiffness = spring_response(springs[index], part.deformation)
 
 
 @kernel
@@ -166,9 +164,7 @@ def _begin_step(
         unknowns[part.base_row].mismatch -= part.length * part.base_share * part.deformation
         # Rayleigh damping on the committed stiffness, with Newmark's rate of deformation.
         rate = part.start_rate + gamma / (beta * dt) * (part.deformation - part.start)
-        part.acceleration = (rate - part.rate) * (1.0 / (gamma * dt)) - (
-            1.0 / gamma - 1.0
-        ) * part.acceleration
+        part.acceleration = (rate - part.rate) * (1.0 / (gamma * dt)) - (1.0 / gamma - 1.0) * part.acceleration
         part.start, part.rate = part.deformation, rate
         part.start_rate = (1.0 - gamma / beta) * rate + dt * (1.0 - 0.5 * gamma / beta) * part.acceleration
         for offset in range(3):
