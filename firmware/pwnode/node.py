@@ -107,7 +107,7 @@ class Node:
             "in_drill": self.server.drill.monitor is not None,
             "alarm": VERDICTS[log.worst_unacknowledged()] if station.alarm else None,
             "events": len(log.events),
-            "last_event": max(list(log.events) + [0]),
+            "last_event": log.last_finished(),
             "acknowledged": log.acknowledged,
             "storage_fault": station.recorder.fault,
             "callback_fault": station.callback_fault,

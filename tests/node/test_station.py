@@ -50,6 +50,25 @@ def test_a_fault_during_an_event_gives_cannot_assess_and_the_alarm(board, fault,
     assert alarm
 
 
+def test_a_failed_spi_transfer_costs_samples_but_not_the_watch(board):
+    events = play(
+        board,
+        """
+        boot()
+        begin("no_damage")
+        read, failures = top.readinto, [OSError(5)]
+        def fail_once(buffer):
+            read(buffer)
+            if len(buffer) > 2 and failures:
+                raise failures.pop()
+        top.readinto = fail_once
+        finish()
+        report(logged())
+        """,
+    )
+    assert events == [["cannot_assess", "lost_samples"]]
+
+
 def test_a_channel_that_shows_only_noise_is_dead(board, model, quakes):
     board.shake(quakes["damaged"] * [1, 1, 1, 0], model.profile, "loose.motion")
     [event] = play(board, "boot(); shake('loose'); report(logged())")
@@ -90,6 +109,17 @@ def test_the_alarm_is_latched_until_its_event_is_acknowledged(board):
     )
     assert steps == ["damaged", "cannot_assess", None]
     assert play(board, "boot(0); was = alarm_pin(); invent('damaged'); report([was, alarm_pin()])") == [0, 1]
+
+
+def test_an_event_in_progress_cannot_be_acknowledged(board):
+    script = """
+        boot()
+        begin("damaged")
+        node._acknowledge((1000).to_bytes(4, "little"))
+        finish()
+        report([status()["alarm"], alarm_pin()])
+        """
+    assert play(board, script) == ["damaged", 1]
 
 
 def test_aftershocks_never_push_out_a_worse_event(board):

@@ -1,6 +1,7 @@
 """Everything that the node needs from `machine`."""
 
 import sys
+import time
 
 import machine
 
@@ -26,7 +27,9 @@ class Board:
         if sys.platform in ("rp2", "esp32") and sys.platform != config.PLATFORM:
             raise ValueError(f"the config has the pins of an {config.PLATFORM}, but this is an {sys.platform}")
         self.console = Console(config.CONSOLE_BUFFER_BYTES)
-        self.in_service = not machine.Pin(config.SERVICE_PIN, machine.Pin.IN, machine.Pin.PULL_UP).value()
+        service = machine.Pin(config.SERVICE_PIN, machine.Pin.IN, machine.Pin.PULL_UP)
+        time.sleep_ms(1)  # an RP2's pins start pulled down, and a wire to a switch takes time to charge
+        self.in_service = not service.value()
         self.buses = [_bus(config.SPI_HZ, *wiring) for wiring in (config.GROUND_SPI, config.TOP_SPI)]
         causes = {getattr(machine, name, None): cause for name, cause in _RESET_CAUSES.items()}
         self.reset_cause = causes.get(machine.reset_cause(), "other")

@@ -58,12 +58,11 @@ class Track:
             if self._retry_in <= 0:
                 self._start()
             return SENSOR_FAULT
-        count = self._sensor.waiting()
+        count = self._fetch()
         self._silence = 0 if count > 0 else self._silence + min(elapsed, 4)
         if self._silence > _SILENT_SAMPLES:
             self._stop("gives no samples")
-        elif count == LOST or (count and not self._sensor.fetch(count)):
-            self._sensor.flush()
+        elif count == LOST:
             self._lose_lock()
         elif self._unsettled > 0:
             self._unsettled -= count
@@ -102,6 +101,17 @@ class Track:
             return {"axes": self._sensor.self_test(), "fault": None}
         except SensorError as error:
             return {"axes": [], "fault": str(error)}
+
+    def _fetch(self) -> int:
+        """The number of samples moved from the FIFO to the driver's `samples`, or LOST."""
+        try:
+            count = self._sensor.waiting()
+            if count != LOST and (not count or self._sensor.fetch(count)):
+                return count
+            self._sensor.flush()
+        except OSError:
+            pass  # an RP2's SPI raises EIO if its DMA falls behind
+        return LOST
 
     def _stop(self, fault: str, retry_in: int = _RETRY_SAMPLES) -> None:
         """Hold the last value, and start the sensor again later."""

@@ -45,6 +45,9 @@ class Log:
         verdicts = [verdict for number, (verdict, _) in self.events.items() if number > self.acknowledged]
         return max(verdicts + [NO_DAMAGE], key=BY_SEVERITY.index)
 
+    def last_finished(self) -> int:
+        return max(list(self.events) + [0])
+
     def reserve(self) -> int:
         """The number for the next event."""
         self.newest += 1
@@ -59,7 +62,7 @@ class Log:
         self.flash.replace(entry_path(number), formats.pack_entry(entry))
 
     def acknowledge(self, number: int) -> None:
-        number = min(number, self.newest)
+        number = min(number, self.last_finished())  # an event in progress has yet to raise its alarm
         if number > self.acknowledged:
             self.flash.make_folder(_FOLDER)
             self.flash.replace(_MARK, formats.pack_mark(number))
