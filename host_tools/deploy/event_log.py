@@ -25,6 +25,8 @@ from ..link.packing import unpack_counts
 from .field import Status, read_status
 
 _LEADING_COLUMNS = ("number", "time", "time_quality", "verdict", "reasons", "acknowledged", "model_hash")
+# The node finds these in its FIFOs, its raw samples and its own state, none of which a waveform holds.
+_UNSEEN_IN_WAVEFORM = ("clipped", "spike", "missed_start", "too_long", "lost_samples", "reset", "sensor_fault")
 
 
 @dataclass(frozen=True)
@@ -137,10 +139,11 @@ def save_events(events: Sequence[LoggedEvent], path: PathLike) -> None:
 
 
 def save_waveforms(events: Sequence[LoggedEvent], folder: PathLike) -> None:
-    """Write each waveform as a plain CSV record."""
+    """Write each waveform as a plain CSV record. One that could pass for a sound event says that it is not."""
     for event in events:
-        if event.waveform:
-            write_record_csv(event.waveform, Path(folder, f"{event.waveform.name}.csv"))
+        if event.waveform and event.assessment:
+            faults = [reason for reason in event.assessment.reasons if reason in _UNSEEN_IN_WAVEFORM]
+            write_record_csv(event.waveform, Path(folder, f"{event.waveform.name}.csv"), faults)
 
 
 def _flatten(row: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import pytest
 from pierwatch.firmware.pwnode.boards.pico import ALARM_PIN
 from pierwatch.firmware.pwnode.link import frames, messages
 from pierwatch.host_tools.deploy import bundle, flashing
-from pierwatch.host_tools.deploy.event_log import read_events
+from pierwatch.host_tools.deploy.event_log import read_events, save_waveforms
 from pierwatch.host_tools.deploy.field import read_status, self_test, visit
 from pierwatch.host_tools.deploy.flashing import flash
 from pierwatch.host_tools.deploy.prompt import Interpreter, Prompt
@@ -168,7 +168,7 @@ def test_flash_to_a_plain_unix_port_sets_another_program_aside(model, tmp_path, 
     assert (tmp_path / "main.before.py").read_text() == "print('blink')"
 
 
-def test_times_are_inferred_from_uptime_and_damage_is_reported(board, model, quakes):
+def test_times_are_inferred_from_uptime_and_damage_is_reported(board, model, quakes, tmp_path):
     play(board, "boot(0); invent('damaged')\nwith open('log/1.e', 'r+b') as file: file.write(b'?')")
     play(board, "boot(); begin('damaged'); wait(12)")
     with board.powered() as url:
@@ -180,6 +180,10 @@ def test_times_are_inferred_from_uptime_and_damage_is_reported(board, model, qua
     assert unreadable.to_json()["reasons"] == ["unreadable_entry"]
     assert (interrupted.to_json()["reasons"], interrupted.time) == (["reset"], None)
     assert interrupted.waveform.name.endswith("incomplete")
+    save_waveforms([interrupted, whole], tmp_path)
+    with pytest.raises(PierwatchError, match=r"logged this event as cannot_assess \(reset\)"):
+        read_record(tmp_path / interrupted.to_json()["waveform"])
+    assert classify(model, read_record(tmp_path / whole.to_json()["waveform"])).verdict == "no_damage"
     assert whole.time_quality == "inferred"
     assert 8 < (datetime.now(UTC) - whole.time).total_seconds() < 300
 

@@ -200,6 +200,14 @@ def test_a_folder_of_tables_named_for_their_places_is_one_record(tmp_path):
     assert_clean(source)
 
 
+@pytest.mark.parametrize("content", [table(rows()).encode("utf-16"), bytes(4096)], ids=["utf-16", "blank"])
+def test_an_unreadable_table_in_a_folder_is_not_passed_over(tmp_path, content):
+    write(tmp_path / "pier1.csv", table(rows()))
+    write(tmp_path / "pier2.csv", content)
+    _, unreadable = find_records([tmp_path])
+    assert "UTF-8" in refusal(unreadable)
+
+
 def test_common_records_import_no_heavy_library(tmp_path):
     program = (
         "import sys; from pierwatch.trainer.records.reading import *; "

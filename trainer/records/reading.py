@@ -124,9 +124,14 @@ def _is_whole_record(file: InputFile) -> bool:
     return file.path.suffix.lower() == ".zip" or arrays.is_array(file) or workbook.is_workbook(file)
 
 
-def write_record_csv(record: Record, path: PathLike) -> None:
-    """Write the plain CSV, atomically. Nine decimals hold every count of 1/64000 g exactly."""
+def write_record_csv(record: Record, path: PathLike, faults: Sequence[str] = ()) -> None:
+    """Write the plain CSV, atomically. Nine decimals hold every count of 1/64000 g exactly.
+
+    `faults` go into a first line, for which `read_record` refuses the file.
+    """
     with atomic_file(path) as staged, staged.open("w", encoding="ascii", newline="\n") as stream:
+        if faults:
+            stream.write(f"{text.SPOILT}{' '.join(faults)}\n")
         stream.write(",".join(["time_s", *(f"{name}_g" for name in CHANNEL_NAMES)]) + "\n")
         for first in range(0, len(record.acceleration_m_s2), WRITTEN_ROWS):
             block_m_s2 = record.acceleration_m_s2[first : first + WRITTEN_ROWS].astype(np.float64)

@@ -30,6 +30,7 @@ from .headings import Heading
 from .layout import Layout, find_layout
 
 BLOCK_CHARACTERS = 1 << 18
+SPOILT = "# cannot_assess: "  # starts a waveform whose faults the node saw, but its samples may not show
 
 
 def read(file: InputFile, options: ReadOptions) -> list[Channel]:
@@ -41,6 +42,11 @@ def read(file: InputFile, options: ReadOptions) -> list[Channel]:
     with file.open_text() as stream:
         blocks = _blocks(file.label, stream)
         first = next(blocks, [])
+        if first and first[0].startswith(SPOILT):
+            raise PierwatchError(
+                f"{file.label}: the node logged this event as cannot_assess ({first[0].removeprefix(SPOILT)[:100]}); "
+                "inspect the column, or delete the file's first line to read it all the same"
+            )
         layout = _layout(file.label, first)
         table = _Table(file.label, layout, options)
         for lines in chain([first[layout.first_row :]], blocks):
@@ -55,7 +61,8 @@ def column_count(file: InputFile) -> int | None:
         with file.open_text() as stream:
             return len(_layout(file.label, next(_blocks(file.label, stream), [])).example)
     except PierwatchError as error:
-        return None if isinstance(error, NoAccelerationError) else 0
+        # NULs mean UTF-16, or a logger that lost power. Passed over, its column would go unjudged.
+        return None if isinstance(error, NoAccelerationError) and b"\0" not in file.head else 0
 
 
 def _layout(label: str, lines: list[str]) -> Layout:
