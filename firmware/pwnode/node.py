@@ -83,6 +83,7 @@ class Node:
 
     def _each_second(self) -> None:
         station, console = self.station, self.server.console
+        station.count_blind_second()
         station.show()
         if station.clock.uptime_s % _HEARTBEAT_S == 0 and not console.backlog_bytes():
             console.send(frames.encode(messages.HEARTBEAT, 0, self._status(b"")))

@@ -2,7 +2,7 @@
 
 from .chain.monitor import Monitor
 from .clock import Clock
-from .event import NO_DAMAGE, REASONS, VERDICTS
+from .event import CANNOT_ASSESS, NO_DAMAGE, REASONS, SENSOR_FAULT, VERDICTS, Event
 from .sensors.setup import build_sampler
 from .storage.flash import Flash
 from .storage.formats import Entry
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from .boards.desk import Desk
     from .boards.hardware import Board
 
+_LONGEST_BLIND_S = 30
+
 
 class Station:
     def __init__(self, config: "Any", model: "Any", board: "Board | Desk") -> None:
@@ -25,6 +27,7 @@ class Station:
         self.log = Log(self.flash)
         self.alarm = False
         self.callback_fault: str | None = None
+        self._blind_s = 0
         self._board = board
         self._model = model
         self._on_event = getattr(config, "on_event", None)
@@ -58,6 +61,18 @@ class Station:
                 recorder.begin(self.clock.now(), monitor.event_samples() + (monitor.position & 7))
         if not count and sampler.flags:
             monitor.flag(sampler.flags)
+
+    def count_blind_second(self) -> None:
+        """With both sensors down an earthquake would pass unseen, so a long spell of that is an event itself."""
+        tracks = self.sampler.tracks
+        if not (tracks and tracks[0].fault and tracks[1].fault):
+            self._blind_s = 0
+        elif self._blind_s < _LONGEST_BLIND_S and not self.recorder.busy():
+            self._blind_s += 1
+            if self._blind_s == _LONGEST_BLIND_S:
+                self.recorder.begin(self.clock.now(), 0)
+                self.recorder.finish(Event(CANNOT_ASSESS, SENSOR_FAULT, 0, 0, (), (), (), ()))
+                self.update_alarm()
 
     def update_alarm(self) -> None:
         self.alarm = self.log.worst_unacknowledged() != NO_DAMAGE

@@ -109,8 +109,12 @@ def test_node_that_starts_during_shaking_says_so(model):
 
 def test_record_cut_off_during_the_shaking_is_refused(model, records_g):
     record = records_g[1]
-    with pytest.raises(PierwatchError, match="cut off"):
-        classify(model, as_record(record[: np.abs(record[:, 0]).argmax() + 10]))
+    peak = np.abs(record[:, 0]).argmax()
+    for part in (record[: peak + 10], record[peak - 10 :]):
+        with pytest.raises(PierwatchError, match="cut off"):
+            classify(model, as_record(part))
+    with pytest.raises(PierwatchError, match="filled in"):
+        classify(model, as_record(record * (np.arange(len(record)) < peak)[:, None]))
 
 
 @pytest.mark.parametrize(
@@ -118,6 +122,7 @@ def test_record_cut_off_during_the_shaking_is_refused(model, records_g):
     [
         (Record("nan", 0.01, np.full((900, 4), np.nan)), "finite"),
         (Record("pair", 0.01, np.zeros((900, 2))), "four channels"),
+        (Record("zeros", 0.01, np.zeros((900, 4))), "dead"),
         (Record("slow", 0.5, np.zeros((900, 4))), "samples a second"),
     ],
 )

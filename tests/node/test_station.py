@@ -75,6 +75,23 @@ def test_a_channel_that_shows_only_noise_is_dead(board, model, quakes):
     assert event[:2] == ["cannot_assess", "dead"]
 
 
+def test_a_spell_with_both_sensors_down_is_logged_once_and_raises_the_alarm(board):
+    found = play(
+        board,
+        """
+        boot()
+        ground.unplugged_as = top.unplugged_as = 0
+        wait(20)
+        found = [alarm_pin()]
+        wait(60)
+        ground.unplugged_as = top.unplugged_as = None
+        wait(10)
+        report(found + [alarm_pin(), logged(), status()["healthy"], status()["storage_fault"]])
+        """,
+    )
+    assert found == [0, 1, [["cannot_assess", "sensor_fault"]], True, None]
+
+
 def test_a_reset_during_an_event_is_logged(board):
     play(board, "boot(); begin('damaged'); wait(1)")
     assert play(board, "boot(0); report([logged(), alarm_pin()])") == [[["cannot_assess", "reset"]], 1]

@@ -77,9 +77,26 @@ def _check(record: Record, profile: SensorProfile) -> None:
     second = round(1 / record.dt_s)
     if len(acceleration) < 2 * second:
         raise PierwatchError(f"{record.name}: under 2 s long, so it is cut off; give the whole event")
-    seconds = acceleration[len(acceleration) % second :, :2].reshape(-1, second, 2)
-    shaking_g = np.hypot(*seconds.std(axis=1).T) / STANDARD_GRAVITY_M_S2
-    if shaking_g[-1] > max(0.6 * shaking_g.max(), 4 * profile.ground_trigger_g):
+    if (acceleration[-1] == acceleration[0]).all() and not np.ptp(acceleration, axis=0).any():
+        raise PierwatchError(f"{record.name}: no channel ever changes, so the recorder was dead; inspect the column")
+    _check_whole(record, second, 4 * profile.ground_trigger_g)
+
+
+def _check_whole(record: Record, second: int, strong_g: float) -> None:
+    """What is left of a damaging event without its strongest part passes for a mild one."""
+    acceleration = record.acceleration_m_s2
+    spare = len(acceleration) % second
+    seconds = acceleration[spare:].reshape(-1, second, 4)
+    shaking_g = np.hypot(*seconds[..., :2].std(axis=1).T) / STANDARD_GRAVITY_M_S2
+    first_g = np.hypot(*acceleration[:second, :2].std(axis=0)) / STANDARD_GRAVITY_M_S2
+    for edge_g, when in ((shaking_g[-1], "ends while the ground still"), (first_g, "starts while the ground already")):
+        if edge_g > max(0.6 * shaking_g.max(), strong_g):
+            raise PierwatchError(f"{record.name}: it {when} shakes hard, so it is cut off; give the whole event")
+    is_strong = shaking_g > max(0.3 * shaking_g.max(), strong_g)
+    after_shaking = np.flatnonzero(np.convolve(is_strong, [0, 1, 1])[:-2])
+    held = after_shaking[~np.ptp(seconds[after_shaking], axis=1).any(axis=1)]
+    if len(held):
         raise PierwatchError(
-            f"{record.name}: it ends while the ground still shakes hard, so it is cut off; give the whole event"
+            f"{record.name}: all four channels hold one value from about {held[0]} s, straight after strong shaking; "
+            "a gap has been filled in, so give a complete record"
         )
