@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-HEAD_NAMES = ("damage", "moderate", "collapse", "log2_drift")
+HEAD_NAMES: tuple[str, ...] = ("damage", "moderate", "collapse", "log2_drift")
 HEAD_ONE = 1 << 12
 PROBABILITY_ONE = 1 << 14
 LOGIT_WEIGHT_ONE = 1 << 8
