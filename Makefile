@@ -14,7 +14,7 @@ demo: .venv/installed
 	$(BIN)/pierwatch demo
 
 test: lint
-	$(BIN)/pytest -n auto --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile
 
 lint: .venv/installed-dev $(STUBS)
 	$(BIN)/ruff check

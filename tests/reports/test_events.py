@@ -104,7 +104,7 @@ def test_a_spoilt_event_gives_its_reason_and_no_estimate(model, records, report)
 
 
 def test_a_quiet_record_gives_equal_bytes_whatever_the_users_settings(model, report, tmp_path):
-    finding = finding_of(model, Record("quiet", 0.01, np.zeros((500, 4))))
+    finding = finding_of(model, Record("quiet", 0.01, np.random.default_rng(0).normal(0, 1e-3, (500, 4))))
     assert "No event" in report([finding], model).text[:100]
     first = (tmp_path / "report.html").read_bytes()
     with matplotlib.rc_context({"axes.facecolor": "black", "font.size": 30}):
