@@ -5,6 +5,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.svm import SVC
 
 from pierwatch.trainer.learning import exact
+from pierwatch.trainer.learning.low_rank import LowRankKernel, Trial
 from pierwatch.trainer.learning.search import minimise, on_bound
 from pierwatch.trainer.learning.splits import assign_folds
 from pierwatch.trainer.learning.tuning import Tuner
@@ -54,3 +55,11 @@ def test_screening_many_rows_gives_the_same_svm(monkeypatch):
     monkeypatch.setattr(exact, "_SCREEN_ABOVE_ROWS", 400)
     screened = exact.fit_exact(rows, labels == 1, 10.0, 1.0).decide(rows)[:, 0]
     assert screened == pytest.approx(SVC(C=10, gamma=1).fit(rows, labels).decision_function(rows), abs=0.02)
+
+
+@pytest.mark.parametrize("cost", [1, 30, 1000])
+@pytest.mark.parametrize("gamma", [0.003, 0.1, 1])
+def test_a_trial_fits_as_the_exact_solver_does_all_over_the_range(cost, gamma):
+    rows, labels = make_moons(6000, noise=0.3, random_state=0)
+    fitted = Trial(LowRankKernel(rows, 256, 0), labels == 1, np.arange(6000) % 10, cost, gamma).fitted
+    assert ((fitted > 0) == SVC(C=cost, gamma=gamma).fit(rows, labels).predict(rows)).mean() > 0.98

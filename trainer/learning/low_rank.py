@@ -70,7 +70,8 @@ class Trial:
         everything = np.ones(len(positive), bool)
         self._weights = np.zeros(self._rows.shape[1])
         self.fitted = np.zeros(len(positive), np.float32)
-        for corner in (1.0, _CORNER):
+        # A corner that holds every row makes the first step a least-squares fit, whatever C is.
+        for corner in (1.5, _CORNER):
             self._weights, self.fitted = self._solve(everything, corner)
         self.held_out = self.fitted.copy()  # until `validate` replaces a fold's values
 
@@ -96,7 +97,7 @@ class Trial:
             length = _line_search(weights, direction, shortfall, signs * change, curvature, corner)
             weights += length * direction
             values += np.float32(length) * change
-            near = change[np.abs(values) < 1 + corner]
+            near = change[np.abs(values) <= max(1 + corner, np.abs(values).min())]
             if (near @ near) * max(length, 0.5) ** 2 <= _SETTLED**2 * len(near):
                 break
         return weights, values
@@ -118,4 +119,4 @@ def _line_search(
 
     if slope(1.0) <= 0 or slope(0.0) >= 0:
         return 1.0
-    return float(scipy.optimize.brentq(slope, 0.0, 1.0, xtol=1e-9, rtol=0.05))  # pyright: ignore[reportArgumentType]
+    return float(scipy.optimize.brentq(slope, 0.0, 1.0, xtol=1e-18, rtol=0.05))  # pyright: ignore[reportArgumentType]
