@@ -70,7 +70,10 @@ def interval_over_earthquakes(right: NDArray[np.bool_], earthquakes: NDArray[np.
     for _ in range(2000):
         drawn = random.integers(len(runs), size=len(runs))
         accuracies.append(rights[drawn].sum() / runs[drawn].sum())
-    return np.quantile(accuracies, [0.025, 0.975]).tolist()
+    low, high = np.quantile(accuracies, [0.025, 0.975]).tolist()
+    if rights.sum() == runs.sum():  # every draw is perfect too, which says less than it seems
+        low = 0.025 ** (1 / runs.sum())
+    return [low, high]
 
 
 def evaluate(

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pierwatch.firmware.pwnode.chain.monitor import Monitor
 from pierwatch.trainer.datasets.store import Dataset
 from pierwatch.trainer.errors import PierwatchError
-from pierwatch.trainer.evaluation import Evaluation, evaluate, judge
+from pierwatch.trainer.evaluation import Evaluation, evaluate, interval_over_earthquakes, judge
 from pierwatch.trainer.features.extraction import measure_dataset
 from pierwatch.trainer.learning.density import fit_density
 from pierwatch.trainer.model.classifier import HEAD_ONE
@@ -77,6 +77,11 @@ def test_abstaining_counts_as_wrong():
     assert scores["severity"]["confusion"] == [[1, 0, 0, 1], [1, 0, 1, 0], [0, 0, 1, 1]]
     assert [scores[task]["accuracy"] for task in ("damage", "collapse", "severity")] == [3 / 6, 3 / 6, 2 / 6]
     assert (scores["abstained"], scores["missed_damage"], scores["missed_collapses"]) == (2 / 6, 0.5, 0)
+
+
+def test_a_perfect_score_on_few_runs_is_not_certain():
+    low, high = interval_over_earthquakes(np.ones(40, bool), np.array(list("abcd") * 10))
+    assert (low, high) == pytest.approx((0.912, 1), abs=1e-3)  # Clopper and Pearson's interval
 
 
 def test_file_round_trip_keeps_every_byte(model, model_path, tmp_path):
