@@ -95,8 +95,13 @@ def fit_model(
     }
     undamaged = _fit_undamaged(measured.rows(labels == 0), log2_drift[labels == 0], chain, recipe.seed)
     model = Model(chain, thresholds, NodeClassifier(inputs, [], [0] * 4, decision), machines, True, undamaged, card)
-    reduced = compact(machines, features, _centres_within(recipe.budget_bytes, model), recipe.seed)
-    return replace(model, classifier=NodeClassifier(inputs, *to_banks([reduced], inputs, compact=True), decision))
+    centres = _centres_within(recipe.budget_bytes, model)
+    while True:
+        banks, biases = to_banks([compact(machines, features, centres, recipe.seed)], inputs, compact=True)
+        model = replace(model, classifier=NodeClassifier(inputs, banks, biases, decision))
+        if model.node_bytes <= recipe.budget_bytes:
+            return model
+        centres = centres * 3 // 4  # 16 bits were too coarse, and a wide bank takes more room
 
 
 def _fit_machines(
