@@ -1,12 +1,14 @@
 """Time and memory of each command and its Python function: python -m benchmarks.commands [--sizes ...]
 
 Inputs come from seeds that nothing else uses. A command's time includes start-up; a function's excludes its
-imports. Training on the large dataset takes a quarter of an hour, so that size must be asked for.
+imports. The large size takes many minutes, so it must be asked for.
 """
 
 import argparse
+import contextlib
 import os
-import subprocess
+import re
+import select
 import sys
 import tempfile
 import time
@@ -15,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from pierwatch.host_tools.emulators.virtual_board.board import VirtualBoard
 from pierwatch.trainer.datasets.store import Dataset
@@ -37,16 +40,26 @@ class Job:
 
 
 def run(arguments: list[str], folder: Path) -> tuple[float, float, str]:
-    """Wall seconds, the peak megabytes of its largest process, and its output."""
-    started_s = time.perf_counter()
+    """Wall seconds, the peak megabytes of all its processes together, and its output."""
+    started_s, peak_mb = time.perf_counter(), 0.0
     with tempfile.TemporaryFile("w+") as output:
-        process = subprocess.Popen(arguments, cwd=folder, stdout=output, env=os.environ | {"TQDM_DISABLE": "1"})
-        _, status, usage = os.wait4(process.pid, 0)
+        process = psutil.Popen(arguments, cwd=folder, stdout=output, env=os.environ | {"TQDM_DISABLE": "1"})
+        with open(os.pidfd_open(process.pid)) as ended:
+            while not select.select([ended], [], [], 0.02 if time.perf_counter() - started_s < 1 else 0.1)[0]:
+                peak_mb = max(peak_mb, sum(map(highest_mb, [process, *process.children(recursive=True)])))
         elapsed_s = time.perf_counter() - started_s
-        if status:
+        if process.wait():
             raise SystemExit(f"{arguments} failed")
         output.seek(0)
-        return elapsed_s, usage.ru_maxrss / 1024, output.read()
+        return elapsed_s, peak_mb, output.read()
+
+
+def highest_mb(process: psutil.Process) -> float:
+    """The most that it has held so far, or nothing once it has ended."""
+    with contextlib.suppress(OSError):
+        if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+            return int(found[1]) / 1000
+    return 0.0
 
 
 def time_function(job: Job, folder: Path) -> float:
@@ -85,10 +98,7 @@ def sized_jobs(folder: Path, motions: int, minutes: int, files: int) -> Iterator
         "trainer.simulation.campaign",
         f"simulate('B-I', 'd.pwd', motions={motions}, seed={SEED})",
     )
-    subprocess.run(
-        [sys.executable, "-m", __spec__.name, "--write-inputs", str(folder), str(minutes), str(files)],
-        check=True,
-    )  # in a process of its own: children inherit their parent's peak memory
+    write_inputs(folder, minutes, files)
     yield Job(f"`train`, {runs}", "train d.pwd --out m.pwm", "trainer.training", "train('d.pwd', 'm.pwm')")
     yield Job(f"`evaluate`, {runs}", "evaluate m.pwm d.pwd", "trainer.evaluation", "evaluate('m.pwm', 'd.pwd')")
     yield Job(f"`inspect`, {runs}", "inspect d.pwd", "host_tools.inspection", "inspect_file('d.pwd')")
@@ -137,12 +147,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=["small", "usual"])
     parser.add_argument("--commands-only", action="store_true", help="leave out the Python functions")
-    parser.add_argument("--write-inputs", nargs=3, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    if arguments.write_inputs:
-        folder, minutes, files = arguments.write_inputs
-        write_inputs(Path(folder), int(minutes), int(files))
-        return
     print("| Job | Command, s | Peak MB | Python function, s |\n| --- | --- | --- | --- |")
     for size in arguments.sizes:
         with tempfile.TemporaryDirectory() as scratch:

@@ -1,7 +1,9 @@
 """What the C node costs on each core, measured on its real image."""
 
 import struct
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +41,9 @@ class Footprint:
 
 def build_images(model: Model, folder: PathLike, prefix: str = DEFAULT_PREFIX) -> list[Footprint]:
     """Build each core's ELF and HEX under images/ of a folder that `write_c_node` wrote, and measure them."""
-    return [_measure(core, build_image(Path(folder), prefix, core), prefix, model.profile) for core in CORES]
+    with ThreadPoolExecutor() as pool:
+        images = list(pool.map(partial(build_image, Path(folder), prefix), CORES))
+    return [_measure(core, image, prefix, model.profile) for core, image in zip(CORES, images, strict=True)]
 
 
 def _trial_event(profile: SensorProfile) -> NDArray[np.int32]:
@@ -57,6 +61,7 @@ def _measure(core: str, image: Path, prefix: str, profile: SensorProfile) -> Foo
     processor.call("pw_init", state, model)
     costs = [processor.count("pw_push", state, first + at * counts[0].nbytes, event) for at in range(len(counts))]
 
+    processor.stop_counting()
     requests = _trial_replay(profile)
     processor.call("pw_link_init", state, model, 256, processor.symbols["do_nothing"], 0)
     processor.call("pw_link_receive", state, processor.store(requests), len(requests))

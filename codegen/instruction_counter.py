@@ -31,7 +31,7 @@ class Processor:
         self._emulator.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M4)
         self._emulator.mem_map(0, _REGION_BYTES)
         self._emulator.mem_map(_RAM, _REGION_BYTES)
-        self._emulator.hook_add(UC_HOOK_BLOCK, self._count_block)
+        self._counter = self._emulator.hook_add(UC_HOOK_BLOCK, self._count_block)
         self.write(_STACK_TOP - _STACK_BYTES, _STACK_PAINT * _STACK_BYTES)
         self.write(_EXIT + 8, _RETURN_INSTRUCTION)
         self.symbols = {"do_nothing": _EXIT + 9}  # for callbacks
@@ -74,6 +74,10 @@ class Processor:
         before = self.instructions
         self.call(function, *words)
         return self.instructions - before
+
+    def stop_counting(self) -> None:
+        """Later calls run far faster."""
+        self._emulator.hook_del(self._counter)
 
     def deepest_stack_bytes(self) -> int:
         """The most that any call so far has used."""

@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import openpyxl
@@ -116,3 +117,19 @@ def test_ingest_then_inspect(folder):
     result = pierwatch("inspect", out, folder / "runs/a.csv")
     assert_refused(result, "damaged")
     assert "top_y" in result.stdout
+
+
+def test_workers_read_from_the_present_folder_and_report_in_order(tmp_path, monkeypatch):
+    for name, factor in (("first", 1), ("second", 2)):
+        write(tmp_path / name / "a.csv", table(rows(values_g=factor * VALUES_G)))
+        write(tmp_path / name / "m.csv", "file,drift,earthquake\n" + "".join(f"{at}.csv,0.01,A\n" for at in range(100)))
+        monkeypatch.chdir(tmp_path / name)
+        for at in range(100):
+            os.link("a.csv", f"{at}.csv")
+        np.testing.assert_allclose(
+            ingest("m.csv", "a.pwd").response(99).top_m_s2, factor * VALUES_G[:, 2:] * G, atol=0.04
+        )
+    os.remove("7.csv")
+    os.remove("93.csv")
+    with pytest.raises(PierwatchError, match=r"(?s)line 9\b.*\b7\.csv.*line 95\b.*93\.csv"):
+        ingest("m.csv", "b.pwd")

@@ -7,6 +7,8 @@ import pytest
 from pierwatch.trainer.datasets.runs import Description, Run, Thresholds
 from pierwatch.trainer.datasets.store import Dataset, pack_response, write_dataset
 from pierwatch.trainer.errors import PierwatchError
+from pierwatch.trainer.features.chain import Chain
+from pierwatch.trainer.features.extraction import measure_dataset
 
 RANDOM = np.random.default_rng(0)
 GROUND, TOP = RANDOM.normal(size=(500, 2)), RANDOM.normal(size=(600, 2))
@@ -54,3 +56,20 @@ def test_failed_write_keeps_the_old_file(tmp_path):
     with pytest.raises(KeyboardInterrupt), write_dataset(tmp_path / "a.pwd", Description("other")):
         raise KeyboardInterrupt
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+def test_workers_measure_as_one_process_does(training_path):
+    dataset = Dataset(training_path)
+    runs = np.arange(0, len(dataset), 50)
+    shared, alone = measure_dataset(dataset, Chain()).of_runs(runs), measure_dataset(dataset, Chain(), runs)
+    assert len(alone.runs) > 10
+    assert (shared.runs.tolist(), shared.features.tolist()) == (alone.runs.tolist(), alone.features.tolist())
+
+
+def test_damage_late_in_a_large_dataset_is_noticed(training_path, tmp_path):
+    content = bytearray(training_path.read_bytes())
+    with zipfile.ZipFile(training_path) as archive:
+        content[archive.getinfo("top/600").header_offset + 100] ^= 1
+    (tmp_path / "a.pwd").write_bytes(content)
+    with pytest.raises(PierwatchError, match="damaged"):
+        measure_dataset(Dataset(tmp_path / "a.pwd"), Chain())

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..errors import PierwatchError
 from ..files import PathLike
+from ..parallel import in_processes
 from ..progress import progress_bar
 from ..records.offsets import sensor_offsets
 from ..records.options import NO_OPTIONS, ReadOptions
@@ -18,6 +19,8 @@ from .runs import Description, Run, Thresholds, peak_ground_velocity_m_s
 from .store import Dataset, DatasetWriter, pack_response, write_dataset
 
 DEFAULT_THRESHOLDS = Thresholds()
+
+_FILES_A_WORKER = 50  # fewer take less time than a worker needs to start
 
 
 def ingest(
@@ -42,28 +45,31 @@ def ingest(
         raise PierwatchError(f"{out} is one of the inputs; name another file for --out")
     causes = [(entry.line, fault) for entry in entries for fault in entry.faults]
     description = Description(manifest.stem, noise_ratio, seed, thresholds, {"manifest": manifest.name})
+    entries = [entry for entry in entries if entry.source]
+    calls = ((_read_response, entry.source, read_options, manifest.parent) for entry in entries)
     with write_dataset(out, description) as writer, progress_bar("Reading", len(entries), "file") as bar:
-        for entry in entries:
-            try:
-                record = _read_response(entry.source, read_options, manifest.parent) if entry.source else None
-            except (PierwatchError, OSError) as error:
-                causes.append((entry.line, str(error)))
-            else:
-                if record and entry.drift_ratio is not None and not causes:
-                    _add(writer, entry.source, entry.earthquake, entry.drift_ratio, record)
+        for entry, outcome in zip(entries, in_processes(calls, len(entries) // _FILES_A_WORKER), strict=True):
+            if isinstance(outcome, str):
+                causes.append((entry.line, outcome))
+            elif entry.drift_ratio is not None and not causes:
+                _add(writer, entry.source, entry.earthquake, entry.drift_ratio, outcome)
             bar.update()
         if causes:
             raise bad_rows_error(str(manifest), causes)
     return Dataset(out)
 
 
-def _read_response(source: str, options: ReadOptions, folder: Path) -> Record:
-    record = read_record(source, options, folder)
+def _read_response(source: str, options: ReadOptions, folder: Path) -> Record | str:
+    """The record, or why it cannot serve."""
+    try:
+        record = read_record(source, options, folder)
+    except (PierwatchError, OSError) as error:
+        return str(error)
     moves = np.ptp(record.acceleration_m_s2, axis=0) > 0
     # A planar analysis leaves one axis still, but a top cannot rest while its ground shakes.
     if not moves[:2].any() or (moves[:2] & ~moves[2:]).any():
         still = " and ".join(name for name, moved in zip(CHANNEL_NAMES, moves, strict=True) if not moved)
-        raise PierwatchError(f"{source}: {still} never changes; check the choice of channels")
+        return f"{source}: {still} never changes; check the choice of channels"
     return record
 
 

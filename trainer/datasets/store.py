@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -89,12 +90,34 @@ def write_dataset(path: PathLike, description: Description) -> Iterator[DatasetW
         writer.finish(description)
 
 
+@dataclass(frozen=True)
+class StoredRun:
+    """A run as read from its file. It is small, so it can travel to the process that unpacks it."""
+
+    path: Path
+    run: Run
+    noise_seed: tuple[int, int]
+    dt_s: float
+    motion: bytes
+    packed: PackedResponse
+
+    def response(self) -> Response:
+        """The noise-free histories."""
+        with _checked(self.path):
+            motion = np.frombuffer(self.motion, "<f4").reshape(-1, 2)
+            top = _unpack(self.packed.top)
+            ground = np.zeros_like(top)
+            ground[: len(motion)] = turn(motion, self.run.angle_deg) * self.run.scale
+            tilt = _stretch_tilt(_unpack(self.packed.tilt), len(top)) if self.packed.tilt else None
+        return Response(self.dt_s, ground, top, tilt, len(motion))
+
+
 class Dataset:
     """An open dataset file. Histories are read on demand, from any thread."""
 
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
-        with self._checked():
+        with _checked(self.path):
             self._archive = zipfile.ZipFile(self.path)
             manifest = json.loads(self._archive.read(MANIFEST))
             if manifest["format"] != FORMAT_NAME:
@@ -109,6 +132,7 @@ class Dataset:
             self.runs = [Run(**run) for run in manifest["runs"]]
             self.motion_names: list[str] = [motion["name"] for motion in manifest["motions"]]
             self._motion_dt_s: list[float] = [motion["dt_s"] for motion in manifest["motions"]]
+        self._read_motion = lru_cache(1)(self._archive.read)  # runs of one motion stand together
         self.drift_ratios = np.array([run.drift_ratio for run in self.runs])
         self.labels = self.description.thresholds.label(self.drift_ratios)
         self.earthquakes = np.array([run.earthquake for run in self.runs])
@@ -118,22 +142,23 @@ class Dataset:
 
     def response(self, index: int) -> Response:
         """The noise-free histories of run `index`."""
-        run = self.runs[index]
-        with self._checked():
-            motion = np.frombuffer(self._archive.read(f"motions/{run.motion}"), "<f4").reshape(-1, 2)
-            top = _unpack(self._archive.read(f"top/{index}"))
-            packed_tilt = self._archive.read(f"tilt/{index}")
-        ground = np.zeros_like(top)
-        ground[: len(motion)] = turn(motion, run.angle_deg) * run.scale
-        tilt = _stretch_tilt(_unpack(packed_tilt), len(top)) if packed_tilt else None
-        return Response(self._motion_dt_s[run.motion], ground, top, tilt, len(motion))
+        return self.stored(index).response()
 
-    @contextmanager
-    def _checked(self) -> Iterator[None]:
-        try:
-            yield
-        except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
-            raise PierwatchError(f"{self.path} is not a Pierwatch dataset, or is damaged: {error}") from error
+    def stored(self, index: int) -> StoredRun:
+        """Read run `index`, which checks its checksums."""
+        run = self.runs[index]
+        with _checked(self.path):
+            motion = self._read_motion(f"motions/{run.motion}")
+            packed = PackedResponse(self._archive.read(f"top/{index}"), self._archive.read(f"tilt/{index}"))
+        return StoredRun(self.path, run, (self.description.seed, index), self._motion_dt_s[run.motion], motion, packed)
+
+
+@contextmanager
+def _checked(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+        raise PierwatchError(f"{path} is not a Pierwatch dataset, or is damaged: {error}") from error
 
 
 def _stretch_tilt(means: NDArray[np.float32], samples: int) -> NDArray[np.float32]:

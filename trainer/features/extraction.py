@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import ArrayLike, NDArray
 
 from ...firmware.pwnode.event import Event
-from ..datasets.store import Dataset
+from ..datasets.store import Dataset, StoredRun
+from ..parallel import in_processes
 from ..progress import progress_bar
 from .chain import Chain
 from .measuring import Measurements, find_events, measuring_tables
-from .sensing import DEFAULT_FAULTS, Faults, run_counts
+from .sensing import DEFAULT_FAULTS, Faults, stored_counts
 
 _RUNS_A_TASK = 64
+_RUNS_A_WORKER = 600  # fewer take less time than a worker needs to start
 
 
 def measure_dataset(
@@ -26,18 +27,22 @@ def measure_dataset(
     """Measure `runs` (default: all) at one noise ratio, or one for each run (default: the dataset's)."""
     chosen = np.arange(len(dataset)) if runs is None else np.asarray(runs)
     ratios = np.broadcast_to(dataset.description.noise_ratio if noise_ratio is None else noise_ratio, len(chosen))
-    work = list(zip(chosen.tolist(), ratios.tolist(), strict=True))
+    parts = [slice(at, at + _RUNS_A_TASK) for at in range(0, len(chosen), _RUNS_A_TASK)]
+    calls = (
+        (_measure, [dataset.stored(run) for run in chosen[part].tolist()], ratios[part].tolist(), chain, faults)
+        for part in parts
+    )
+    found: list[list[Event]] = []
+    with progress_bar("measuring", len(chosen), "run") as bar:
+        for events in in_processes(calls, len(chosen) // _RUNS_A_WORKER):
+            found += events
+            bar.update(len(events))
+    return Measurements.collect(chain, zip(chosen.tolist(), found, strict=True))
+
+
+def _measure(runs: list[StoredRun], noise_ratios: list[float], chain: Chain, faults: Faults) -> list[list[Event]]:
     tables = measuring_tables(chain)
-
-    def measure(part: list[tuple[int, float]]) -> list[tuple[int, list[Event]]]:
-        return [
-            (run, find_events(tables, run_counts(dataset, run, chain.profile, ratio, faults))) for run, ratio in part
-        ]
-
-    tasks = (delayed(measure)(work[at : at + _RUNS_A_TASK]) for at in range(0, len(work), _RUNS_A_TASK))
-    found: list[tuple[int, list[Event]]] = []
-    with progress_bar("measuring", len(work), "run") as bar:
-        for part in Parallel(n_jobs=-1, prefer="threads", return_as="generator")(tasks):
-            found += part or []
-            bar.update(len(found) - bar.n)
-    return Measurements.collect(chain, found)
+    return [
+        find_events(tables, stored_counts(run, chain.profile, ratio, faults))
+        for run, ratio in zip(runs, noise_ratios, strict=True)
+    ]

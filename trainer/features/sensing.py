@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..datasets.runs import Response, turn
-from ..datasets.store import Dataset
+from ..datasets.store import Dataset, StoredRun
 from ..units import STANDARD_GRAVITY_M_S2
 from .profile import SensorProfile
 from .stream import LEAD_IN_SAMPLES, digitise, sense, tail_samples
@@ -37,10 +37,12 @@ def run_counts(
     faults: Faults = DEFAULT_FAULTS,
 ) -> NDArray[np.int32]:
     """Counts of shape (samples, 4) for one run, between a lead-in and a tail; the same at every call."""
-    described = dataset.description
-    ratio = described.noise_ratio if noise_ratio is None else noise_ratio
-    random = np.random.default_rng([described.seed, index])
-    return response_counts(dataset.response(index), profile, ratio, faults, random)
+    ratio = dataset.description.noise_ratio if noise_ratio is None else noise_ratio
+    return stored_counts(dataset.stored(index), profile, ratio, faults)
+
+
+def stored_counts(stored: StoredRun, profile: SensorProfile, noise_ratio: float, faults: Faults) -> NDArray[np.int32]:
+    return response_counts(stored.response(), profile, noise_ratio, faults, np.random.default_rng(stored.noise_seed))
 
 
 def response_counts(
