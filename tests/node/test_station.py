@@ -1,5 +1,7 @@
 """Verdicts, health, the alarm and the log, on the virtual board."""
 
+import errno
+
 import numpy as np
 import pytest
 
@@ -223,6 +225,26 @@ def test_a_full_flash_costs_the_waveform_but_not_the_verdict(board):
     events, fault = play(board, script)
     assert events == [["damaged"]]
     assert "waveform not stored" in fault
+
+
+def test_a_flash_with_no_block_free_gives_up_an_older_waveform_for_the_verdict(board):
+    fill = """
+        number = 0
+        for blocks in (100, 10, 1):
+            try:
+                while True:
+                    number += 1
+                    with open(f"ballast{number}", "wb") as file:
+                        for _ in range(blocks):
+                            file.write(bytes(4000))
+            except OSError as error:
+                refusal = error.errno
+        report(refusal)
+        """
+    play(board, 'boot(); shake("no_damage"); report(None)')
+    assert play(board, fill) == errno.ENOSPC
+    play(board, 'boot(); shake("damaged"); report(None)')
+    assert play(board, "boot(); report([logged(), alarm_pin()])") == [[["no_damage"], ["damaged"]], 1]
 
 
 def test_an_earthquake_during_a_drill_is_caught_and_an_abandoned_drill_ends(board):

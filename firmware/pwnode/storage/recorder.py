@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 LONGEST_WAVEFORM_CHUNKS = 304  # 196 kB: a Pico holds four, or three and an update
 _FLUSH_CHUNKS = const(16)
+_NO_SPACE = const(28)  # MicroPython's errno module has no ENOSPC
 
 _INTERRUPTED = Event(CANNOT_ASSESS, RESET, 0, 0, (), (), (), ())
 
@@ -61,8 +62,7 @@ class Recorder:
     def _record(self, number: int, entry: Entry, first_chunk: int) -> "Iterator[bool]":
         self.fault = None
         try:
-            self._log.write(number, entry)
-            self._log.prune()  # a power cut may have left one too many
+            self._write_entry(number, entry)
             yield from self._write_waveform(number, entry, first_chunk)
         except OSError as error:
             self.fault = f"waveform not stored: {error}"
@@ -75,11 +75,15 @@ class Recorder:
         self._stored(number, entry)
 
     def _write_entry(self, number: int, entry: Entry) -> None:
-        try:
-            self._log.write(number, entry)
-        except OSError:  # the flash may be full, and the verdict matters more than the waveform
-            self._log.drop_waveform(number)
-            self._log.write(number, entry)
+        """On a full flash the verdict matters more than any waveform."""
+        while True:
+            try:
+                self._log.write(number, entry)
+                break
+            except OSError as error:
+                if error.errno != _NO_SPACE or not self._log.waveforms:
+                    raise
+                self._log.drop_waveform(max(self._log.waveforms))
         self._log.prune()
 
     def _write_waveform(self, number: int, entry: Entry, first_chunk: int) -> "Iterator[bool]":

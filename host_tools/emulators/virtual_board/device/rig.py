@@ -41,7 +41,7 @@ if "format" in sys.argv:
     vfs.VfsLfs2.mkfs(flash, progsize=PAGE_BYTES)
 vfs.umount("/")
 vfs.mount(vfs.VfsPosix("/"), "/host")  # pyright: ignore[reportAttributeAccessIssue]
-vfs.mount(vfs.VfsLfs2(flash, progsize=PAGE_BYTES, mtime=False), "/")
+vfs.mount(vfs.VfsLfs2(flash, progsize=PAGE_BYTES), "/")
 os.chdir("/")
 sys.path[:] = [""]
 sys.modules.update({"time": virtual_time, "select": virtual_select, "machine": virtual_machine})
