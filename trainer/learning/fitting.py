@@ -68,7 +68,7 @@ def fit_model(
     groups = dataset.earthquakes if grouped else random_groups(len(dataset), FOLDS, recipe.seed)
     folds = assign_folds(groups[measured.runs], FOLDS)
 
-    ranking = [] if recipe.etas else rank_etas(measured, labels, folds, recipe.features, recipe.seed)
+    ranking = [] if recipe.etas else rank_etas(measured, labels, folds, recipe.features, recipe.split, recipe.seed)
     chain = Chain(profile, tuple(recipe.etas or ranking[0][0]))
     names = input_names(recipe.features, chain.etas)
     features = measured.log2(names)
@@ -77,7 +77,7 @@ def fit_model(
 
     # Each class against the rest. The first, turned round, is the damage SVM, and the last the collapse SVM.
     present = np.unique(labels).tolist()
-    tuner = Tuner(rows, folds, recipe.seed)
+    tuner = Tuner(rows, folds, recipe.seed, recipe.split)
     tuned = dict(zip(present, tuner.tune(labels[:, None] == present, recipe.trials, recipe.joint), strict=True))
     sample = tuner.sample
     machines, held_out = _fit_machines(rows, labels, tuned, len(sample))

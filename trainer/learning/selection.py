@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +16,18 @@ from .regression import FoldedRidge
 FEATURE_SETS = ("default", "paper")
 
 _OCTAVES = dict.fromkeys(DRIFT_FEATURES, 1.5) | dict.fromkeys(SWAY_FEATURES, 0.7) | {"sway_slowest_m": 1.0}
-_MOST_ROWS = 5000
-_CENTRES = 128
-_GAMMA_TIMES_INPUTS = 0.5
-_RIDGE = 1e-6
+
+
+@dataclass(frozen=True)
+class _StandIn:
+    most_rows: int
+    centres: int
+    gamma_times_inputs: float
+    ridge: float
+
+
+# Unseen earthquakes reward a smooth boundary. The paper's split rewards one that can tell the records apart.
+_STAND_INS = {"earthquake": _StandIn(5000, 128, 0.5, 1e-6), "paper": _StandIn(15_000, 512, 2.0, 1e-8)}
 
 
 def input_names(feature_set: str, etas: Sequence[float]) -> list[str]:
@@ -41,20 +50,21 @@ def kernel_scales(features: NDArray[np.floating], names: Sequence[str]) -> NDArr
 
 
 def rank_etas(
-    measured: Measurements, labels: NDArray[np.intp], folds: NDArray[np.intp], feature_set: str, seed: int
+    measured: Measurements, labels: NDArray[np.intp], folds: NDArray[np.intp], feature_set: str, split: str, seed: int
 ) -> list[tuple[tuple[float, ...], float]]:
     """Every pair and triple of the candidates with its cross-validated error, best first.
 
     A least-squares RBF classifier of the ordered labels stands in for the tuned SVMs.
     """
-    sample = np.random.default_rng(seed).permutation(len(labels))[:_MOST_ROWS]
+    stand_in = _STAND_INS[split]
+    sample = np.random.default_rng(seed).permutation(len(labels))[: stand_in.most_rows]
     measured, labels, folds = measured.rows(sample), labels[sample], folds[sample]
     ranking = []
     for etas in itertools.chain(*(itertools.combinations(CANDIDATE_ETAS, size) for size in (2, 3))):
         names = input_names(feature_set, etas)
         rows = measured.log2(names)
         rows /= kernel_scales(rows, names)
-        kernel = np.exp(-_GAMMA_TIMES_INPUTS / len(names) * squared_distances(rows, rows[:_CENTRES]))
-        predicted = FoldedRidge(kernel, labels.astype(float), np.ones(len(labels)), folds).held_out(_RIDGE)
+        kernel = np.exp(-stand_in.gamma_times_inputs / len(names) * squared_distances(rows, rows[: stand_in.centres]))
+        predicted = FoldedRidge(kernel, labels.astype(float), np.ones(len(labels)), folds).held_out(stand_in.ridge)
         ranking.append((etas, float((np.rint(predicted).clip(0, labels.max()) != labels).mean())))
     return sorted(ranking, key=lambda entry: entry[1])

@@ -57,7 +57,7 @@ def _study_task(
     seed: int,
 ) -> dict[str, Any]:
     folds = random_groups(int((~is_test).sum()), FOLDS, seed)
-    etas = rank_etas(measured.rows(~is_test), labels[~is_test], folds, "paper", seed)[0][0]
+    etas = rank_etas(measured.rows(~is_test), labels[~is_test], folds, "paper", "paper", seed)[0][0]
     names = input_names("paper", etas)
     features, positives = measured.log2(names), one_against_rest(labels)
 
@@ -69,7 +69,7 @@ def _study_task(
         machines = fit_all(rows[~held_out], positives[~held_out], points)
         return choose(np.hstack([machine.decide(rows) for machine in machines]))
 
-    tuned = Tuner(standardised(is_test)[~is_test], folds, seed).tune(positives[~is_test], trials, joint=True)
+    tuned = Tuner(standardised(is_test)[~is_test], folds, seed, "paper").tune(positives[~is_test], trials, joint=True)
     points = [(best.cost, best.gamma) for best in tuned]
     untuned = 10 ** np.random.default_rng([seed, len(labels)]).uniform(-LOG10_BOUND, LOG10_BOUND, (len(points), 2))
     predicted = predict(is_test, points)
