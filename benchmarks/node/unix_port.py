@@ -14,6 +14,8 @@ from pierwatch.host_tools.emulators.unix_port import find_micropython
 
 from .workload import ETAS, Costs, Workload
 
+_PASSES = 8  # a shared machine runs at half speed for seconds on end, longer than one contestant takes
+
 
 def measure(work: Workload) -> Costs:
     with tempfile.TemporaryDirectory() as scratch:
@@ -32,7 +34,10 @@ def measure(work: Workload) -> Costs:
             "peer_intensity": (1 << 19, 1 << 20, 2 << 20),
             "peer_svms": (2 * svm_bytes + (1 << 20), 5 * svm_bytes + (1 << 20)),
         }
-        results = {name: [_run(name, size, folder) for size in sizes] for name, sizes in heaps.items()}
+        results: dict[str, list[dict[str, Any]]] = {name: [] for name in heaps}
+        for _ in range(_PASSES):
+            for name, sizes in heaps.items():
+                results[name] += [_run(name, size, folder) for size in sizes]
     return Costs(
         **{name: min(result["best_ns"] for result in tries) for name, tries in results.items()},
         intensity_error=work.intensity_error(np.array(results["intensity"][0]["features"])),
