@@ -1,9 +1,12 @@
 """Small files of every format, written from known numbers."""
 
+import os
+
 import numpy as np
 import pytest
 
 from pierwatch.trainer.errors import PierwatchError
+from pierwatch.trainer.records.limits import MAX_BYTES
 from pierwatch.trainer.records.reading import ReadOptions, read_record
 
 G = 9.80665
@@ -34,6 +37,12 @@ def table(cells, delimiter=","):
 def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def write_past_size_limit(path, head=b""):
+    """The rest is a hole, which takes no room on disk."""
+    os.truncate(write(path, head), MAX_BYTES + 1)
     return path
 
 

@@ -1,7 +1,8 @@
 import json
 
+from pierwatch.host_tools.inspection import inspect_file
 from pierwatch.trainer.model.file import load_model
-from tests.records.samples import VALUES_G, rows, table, write
+from tests.records.samples import VALUES_G, rows, table, write, write_past_size_limit
 from tests.support import assert_refused, pierwatch
 
 
@@ -11,6 +12,13 @@ def test_a_model_is_known_by_its_content(model_path, tmp_path):
     summary = json.loads(result.stdout)
     assert (summary["kind"], summary["node_bytes"]) == ("model", load_model(model_path).node_bytes)
     assert_refused(pierwatch("inspect", write(tmp_path / "cut.pwm", model_path.read_bytes()[:500])), "cut.pwm")
+
+
+def test_a_dataset_may_be_larger_than_any_record(dataset_path, tmp_path):
+    large = write_past_size_limit(tmp_path / "large.pwd")
+    with large.open("ab") as stream:  # a zip is found from its end
+        stream.write(dataset_path.read_bytes())
+    assert inspect_file(large) == inspect_file(dataset_path) | {"file": str(large)}
 
 
 def test_record_options_reach_the_reader_and_names_stay_text(tmp_path):

@@ -23,6 +23,7 @@ from tests.records.samples import (
     v1,
     v2,
     write,
+    write_past_size_limit,
 )
 
 NUMBERS = (1, 3, 11, 7)
@@ -161,10 +162,9 @@ def test_damaged_zips_are_refused(tmp_path):
 
 
 def test_limits(tmp_path):
-    huge = tmp_path / "huge.csv"
-    with huge.open("wb") as stream:
-        stream.truncate(limits.MAX_BYTES + 1)
+    huge = write_past_size_limit(tmp_path / "huge.csv")
     assert "limit" in refusal(huge)
+    assert "limit" in refusal(write_past_size_limit(tmp_path / "huge.zip", zipped(station())))
     assert "rows" in refusal(write(huge, b"0\n" * (limits.MAX_SAMPLES + 2)))
     assert "line" in refusal(write(huge, b"1," * limits.MAX_LINE_CHARACTERS))
     huge.unlink()
@@ -174,6 +174,15 @@ def test_limits(tmp_path):
     assert "unpacked" in refusal(tmp_path / "bomb.zip")
     deep = zipped({"a.zip": zipped({"b.zip": zipped(station())})})
     assert "levels" in refusal(write(tmp_path / "deep.zip", deep))
+
+
+def test_a_large_file_does_not_spoil_the_records_beside_it(tmp_path):
+    write_past_size_limit(tmp_path / "campaign.pwd")
+    write_past_size_limit(tmp_path / "month.csv")
+    write(tmp_path / "a.csv", table(rows()))
+    clean, too_large = find_records([tmp_path])
+    assert_clean(clean)
+    assert "limit" in refusal(too_large)
 
 
 def test_find_records(tmp_path):

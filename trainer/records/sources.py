@@ -5,7 +5,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path, PurePath
@@ -35,11 +35,16 @@ class InputFile:
     @cached_property
     def head(self) -> bytes:
         """Enough of the start to tell the format."""
-        with self.open() as stream:
+        with self._open_any_size() as stream:
             return stream.read(HEAD_BYTES)
 
+    def open(self) -> AbstractContextManager[IO[bytes]]:
+        """The limit on size applies from here, so that a large file of another kind can lie beside records."""
+        check_limit(self.label, self.size, MAX_BYTES, "bytes")
+        return self._open_any_size()
+
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
+    def _open_any_size(self) -> Iterator[IO[bytes]]:
         try:
             with self.opener() as stream:
                 yield stream
@@ -69,9 +74,7 @@ def disk_file(path: Path, named: bool = True) -> InputFile:
     """The regular file at `path`."""
     if not path.is_file():
         raise PierwatchError(f"{path}: {'not a regular file' if path.exists() else 'no such file or folder'}")
-    size = path.stat().st_size
-    check_limit(str(path), size, MAX_BYTES, "bytes")
-    return InputFile(str(path), size, partial(path.open, "rb"), named)
+    return InputFile(str(path), path.stat().st_size, partial(path.open, "rb"), named)
 
 
 def split_source(source: PathLike, folder: Path = Path()) -> list[Path]:
@@ -123,6 +126,7 @@ def _unpack(outer: InputFile, archives: ExitStack) -> list[InputFile]:
                 unpacked.append(file)
                 continue
             check_limit(outer.label, depth + 1, MAX_ZIP_DEPTH, "levels of zips")
+            check_limit(file.label, file.size, MAX_BYTES, "bytes")
             # Seeking in a compressed member starts it again, so an inner zip is held in memory.
             stream = io.BytesIO(file.read_bytes()) if depth else archives.enter_context(file.opener())
             archive = archives.enter_context(open_zip(file.label, stream))
