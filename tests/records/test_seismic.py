@@ -63,6 +63,15 @@ def test_miniseed_with_a_gap_or_a_cut_is_refused(stream, tmp_path):
     assert "gap" in refusal(path, channels=CHANNELS, units="ug")
 
 
+@pytest.mark.parametrize("initial", [b"P", b"\xff"], ids=["plain name", "garbled name"])
+def test_miniseed_with_damaged_samples_is_refused(stream, tmp_path, initial):
+    path = tmp_path / "pier.mseed"
+    stream[0].write(path, "MSEED", reclen=512)
+    content = bytearray(path.read_bytes().replace(b"PIER", initial + b"IER"))
+    content[203] ^= 0x15
+    assert "damaged" in refusal(write(path, bytes(content)), read_traces, units="ug")
+
+
 def test_sac_asks_for_units_and_refuses_velocity(stream, tmp_path):
     paths = [str(tmp_path / f"{at}.sac") for at in range(4)]
     for trace, values_g, path in zip(stream, VALUES_G.T, paths, strict=True):

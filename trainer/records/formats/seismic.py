@@ -2,6 +2,7 @@
 
 import io
 import re
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -46,7 +47,7 @@ def _obspy(label: str) -> Iterator[Any]:
     except ImportError as error:
         raise PierwatchError(f"{label} needs ObsPy; run: pip install 'pierwatch[seismic]'") from error
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), _raising_callback_errors():
             warnings.simplefilter("error", InternalMSEEDWarning)  # ObsPy would skip the damaged part
             yield obspy
     except PierwatchError:
@@ -54,6 +55,19 @@ def _obspy(label: str) -> Iterator[Any]:
     except Exception as error:  # ObsPy raises plain Exception, among many others
         cause = " ".join(str(error).split())[:200]
         raise PierwatchError(f"{label} is cut off or damaged ({cause})") from error
+
+
+@contextmanager
+def _raising_callback_errors() -> Iterator[None]:
+    """ObsPy's callback fails on a report of damage that quotes a garbled name, and the report would be lost."""
+    failures: list[Any] = []
+    previous, sys.unraisablehook = sys.unraisablehook, failures.append
+    try:
+        yield
+    finally:
+        sys.unraisablehook = previous
+    if any(failure.exc_type is UnicodeDecodeError for failure in failures):
+        raise ValueError("a record has a garbled name and bad data")
 
 
 def read_inventory(files: Sequence[InputFile]) -> list[Any]:
